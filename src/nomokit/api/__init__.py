@@ -1,0 +1,1 @@
+"""The Python verbs, and the public classes that wrap the frozen values."""

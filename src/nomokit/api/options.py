@@ -1,0 +1,71 @@
+"""Keyword arguments to an options class, for Python and the command line alike."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
+
+from nomokit.errors import OptionError
+from nomokit.wording import listing, number, suggestion
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Options = TypeVar("Options", bound="DataclassInstance")
+
+
+def build_options(kind: type[Options], given: Mapping[str, Any]) -> Options:
+    """Check names and types. An option with several values takes one, a list, or "a,b"."""
+    known = {field.name: field for field in fields(kind)}
+    values = {}
+    for name, value in given.items():
+        if name not in known:
+            raise OptionError(
+                f"There is no option {name!r} here.{suggestion(name, known)} "
+                f"The options are {listing(known, 60)}."
+            )
+        if value is not None:
+            several = known[name].default == ()
+            values[name] = _several(value) if several else _one(name, value, known[name].type)
+    return kind(**values)
+
+
+def _several(value: object) -> object:
+    """Values as text; the options class turns them into numbers where it needs to."""
+    if isinstance(value, Mapping):
+        return {_text(key): _text(each) for key, each in value.items()}
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return tuple(part.strip() for part in _text(value).split(",") if part.strip())
+    return tuple(_text(each) for each in value)
+
+
+def _text(value: object) -> str:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    return number(float(value), 15) if is_number else str(value)  # type: ignore[arg-type]
+
+
+def _one(name: str, value: Any, annotation: Any) -> object:
+    kinds = [annotation] if get_origin(annotation) is Literal else get_args(annotation)
+    kinds = [kind for kind in kinds or [annotation] if kind is not type(None)]
+    if len(kinds) != 1:
+        return value
+    if get_origin(kinds[0]) is Literal:
+        if not isinstance(value, str) or value not in get_args(kinds[0]):
+            choices = listing(get_args(kinds[0]), last="or")
+            raise OptionError(f"{flag_of(name)} is {value!r}. Use {choices}.")
+        return value
+    if kinds[0] is str:
+        return _text(value)
+    accepted, wanted = {
+        bool: (bool, "True or False"),
+        int: (Integral, "a whole number"),
+        float: (Real, "a number"),
+    }.get(kinds[0], (object, ""))
+    if not isinstance(value, accepted):
+        raise OptionError(f"{flag_of(name)} is {value!r}. Give {wanted}.")
+    return kinds[0](value) if wanted else value
+
+
+def flag_of(name: str) -> str:
+    """An option's spelling on the command line."""
+    return "--" + name.replace("_", "-")

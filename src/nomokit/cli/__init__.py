@@ -1,0 +1,1 @@
+"""The command line: the Python verbs, with the same option names."""

@@ -1,0 +1,60 @@
+"""The `nomokit` command. Verbs import their work only when run, so that help is instant."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+from nomokit import __version__
+from nomokit.errors import NomokitError
+
+VERBS = (
+    "demo",
+    "develop",
+    "validate",
+    "update",
+    "predict",
+    "nomogram",
+    "export",
+    "pool",
+    "sample_size",
+    "models",
+    "compare",
+    "inspect",
+)
+"""Each is a function of that name in the module of that name."""
+
+
+def _app(arguments: Sequence[str]) -> App:
+    app = App(
+        name="nomokit",
+        help="Develop, validate, draw, publish, update and pool clinical prediction models.",
+        help_format="plaintext",
+        version=__version__,
+        default_parameter=Parameter(negative=(), allow_leading_hyphen=False),
+        result_action="return_none",
+    )
+    asked = [verb for verb in VERBS if [verb.replace("_", "-")] == list(arguments[:1])]
+    for verb in asked or VERBS:
+        function = getattr(import_module(f"nomokit.cli.{verb}"), verb)
+        app.command(function, sort_key=VERBS.index(verb))
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status: 2, with one message, for a user's mistake."""
+    try:
+        _app(arguments)(list(arguments), exit_on_error=False, print_error=False)
+    except (NomokitError, CycloptsError) as error:
+        print(f"nomokit: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def main() -> None:
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        print("nomokit: interrupted; earlier results are as they were.", file=sys.stderr)
+        sys.exit(130)

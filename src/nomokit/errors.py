@@ -1,0 +1,29 @@
+"""Every error that a user can cause. Each message gives the finding and the remedy."""
+
+
+class NomokitError(Exception):
+    """The root of nomokit's errors. The command line prints it and exits with status 2."""
+
+
+class DataError(NomokitError):
+    """The table cannot be read, or cannot support what was asked of it."""
+
+
+class FormulaError(NomokitError):
+    """The formula is not in nomokit's notation."""
+
+
+class ModelError(NomokitError):
+    """The model file is wrong, or the model cannot do what was asked."""
+
+
+class OptionError(NomokitError):
+    """An option is unknown, out of range or does not apply."""
+
+
+class OutputError(NomokitError):
+    """The results cannot be written safely."""
+
+
+class LimitError(NomokitError):
+    """The input is past a stated limit."""

@@ -1,0 +1,1 @@
+"""From arrays and case weights to coefficients."""

@@ -1,0 +1,33 @@
+"""The stated limits, all well above real use. Input past one is refused before any work."""
+
+from dataclasses import dataclass
+
+from nomokit.errors import LimitError
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The most that nomokit takes of something, and what to do about more."""
+
+    most: int
+    unit: str
+    remedy: str
+
+    def check(self, amount: float, subject: str) -> None:
+        """Refuse when `subject`, such as "Column 'site'", has more than the limit."""
+        if amount > self.most:
+            raise LimitError(
+                f"{subject} has {amount:,.0f} {self.unit}; the limit is {self.most:,}. "
+                + self.remedy
+            )
+
+
+FILE_BYTES = Limit(2_000_000_000, "bytes", "Save only the columns that the model needs.")
+WORKBOOK_BYTES = Limit(1_000_000_000, "bytes when unpacked", "Save the sheet as CSV.")
+ROWS = Limit(10_000_000, "rows", "Use a random sample of the patients.")
+CANDIDATES = Limit(5_000, "candidate parameters", "Name fewer predictors.")
+LEVELS = Limit(100, "levels", "Merge levels, or leave the column out.")
+RESAMPLES = Limit(10_000, "resamples", "A few hundred are enough.")
+HORIZONS = Limit(20, "horizons", "Name the few that matter.")
+FORMULA_CHARACTERS = Limit(100_000, "characters", "Use '.' for all other columns.")
+MODEL_FILE_BYTES = Limit(50_000_000, "bytes", "Check that this is a nomokit model file.")

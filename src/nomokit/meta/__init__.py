@@ -1,0 +1,1 @@
+"""From study-level estimates to pooled ones."""

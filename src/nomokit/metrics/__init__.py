@@ -1,0 +1,1 @@
+"""From risks and outcomes to estimates with intervals."""

@@ -1,0 +1,73 @@
+"""A model's predictors and terms: the rule that turns patients into numbers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from nomokit.arrays import Columns, Floats
+from nomokit.model.predictors import Numeric, Predictor
+from nomokit.model.terms import Term
+
+
+@dataclass(frozen=True)
+class Design:
+    """Learned once from development patients, stored as data, and enforced on new ones."""
+
+    predictors: tuple[Predictor, ...]
+    terms: tuple[Term, ...]
+
+    @cached_property
+    def by_name(self) -> dict[str, Predictor]:
+        return {predictor.name: predictor for predictor in self.predictors}
+
+    @cached_property
+    def ratios(self) -> dict[str, tuple[str, str]]:
+        """The numerator and denominator of each derived predictor."""
+        return {p.name: p.ratio for p in self.predictors if isinstance(p, Numeric) and p.ratio}
+
+    @property
+    def inputs(self) -> tuple[Predictor, ...]:
+        """The predictors that a table must hold: all but the ratios."""
+        return tuple(p for p in self.predictors if p.name not in self.ratios)
+
+    @cached_property
+    def slices(self) -> tuple[slice, ...]:
+        """Where each term's coefficients lie."""
+        edges = accumulate((term.width for term in self.terms), initial=0)
+        return tuple(slice(start, stop) for start, stop in pairwise(edges))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """One name for each coefficient."""
+        return tuple(name for term in self.terms for name in term.names)
+
+    def with_ratios(self, columns: Columns) -> dict[str, Floats]:
+        """`columns` and every ratio that they do not hold yet. Division by zero gives NaN."""
+        complete = dict(columns)
+        for name, (numerator, denominator) in self.ratios.items():
+            if name not in complete:
+                divisor = np.where(columns[denominator] == 0, np.nan, columns[denominator])
+                complete[name] = columns[numerator] / divisor
+        return complete
+
+    def matrix(self, columns: Columns, rows: int | None = None) -> Floats:
+        """One row for each coefficient and one column for each patient.
+
+        `rows`, the number of patients, is needed only where `columns` may be empty.
+        """
+        columns = self.with_ratios(columns)
+        patients = len(next(iter(columns.values()))) if rows is None else rows
+        matrix = np.empty((len(self.names), patients))
+        for term, place in zip(self.terms, self.slices, strict=True):
+            matrix[place] = term.expand(columns)
+        return matrix
+
+    def keeping(self, positions: Iterable[int]) -> "Design":
+        """The design of these terms alone, with only the predictors that they need."""
+        terms = tuple(self.terms[position] for position in positions)
+        used = {name for term in terms for name in term.predictors}
+        used |= {part for name in used for part in self.ratios.get(name, ())}
+        return Design(tuple(p for p in self.predictors if p.name in used), terms)

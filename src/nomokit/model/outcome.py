@@ -1,0 +1,101 @@
+"""What a model predicts, and how a score on its link scale becomes a risk."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nomokit.arrays import Floats
+from nomokit.wording import number
+
+KindName: TypeAlias = Literal["binary", "survival", "competing"]
+TimeUnit: TypeAlias = Literal["hours", "days", "weeks", "months", "years"]
+DAYS_IN: dict[TimeUnit, float] = {
+    "hours": 1 / 24,
+    "days": 1.0,
+    "weeks": 7.0,
+    "months": 365.25 / 12,
+    "years": 365.25,
+}
+
+
+class Link(Protocol):
+    """The scale on which effects add up."""
+
+    name: str
+
+    def risk(self, score: ArrayLike) -> Floats: ...
+
+    def score(self, risk: ArrayLike) -> Floats: ...
+
+
+class Logit:
+    """Scores are log odds."""
+
+    name = "logit"
+
+    def risk(self, score: ArrayLike) -> Floats:
+        odds_against: Floats = np.exp(-np.maximum(np.asarray(score, np.float64), -700))
+        return 1 / (1 + odds_against)
+
+    def score(self, risk: ArrayLike) -> Floats:
+        risks = np.asarray(risk, np.float64)
+        with np.errstate(divide="ignore"):
+            return np.log(risks) - np.log1p(-risks)
+
+
+class ComplementaryLogLog:
+    """Scores are log cumulative hazards."""
+
+    name = "cloglog"
+
+    def risk(self, score: ArrayLike) -> Floats:
+        return -np.expm1(-np.exp(np.minimum(np.asarray(score, np.float64), 700)))
+
+    def score(self, risk: ArrayLike) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(-np.log1p(-np.asarray(risk, np.float64)))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The outcome, and the columns and values that recorded it in development.
+
+    `start` is set when follow-up ran between two date columns, `start` and `time`. A typed model
+    may name no columns. `label` names the event for readers, as in "recurrence or death".
+    """
+
+    kind: KindName
+    label: str = ""
+    status: str | None = None
+    time: str | None = None
+    start: str | None = None
+    time_unit: TimeUnit | None = None
+    event: tuple[str, ...] = ()
+    competing: tuple[str, ...] = ()
+    censored: tuple[str, ...] = ()
+
+    @property
+    def timed(self) -> bool:
+        """Whether risks belong to a horizon."""
+        return self.kind != "binary"
+
+    @property
+    def link(self) -> Link:
+        return ComplementaryLogLog() if self.timed else Logit()
+
+    @property
+    def title(self) -> str:
+        """The event's name for readers."""
+        return self.label or self.status or "the event"
+
+    def span(self, time: float) -> str:
+        """As in "5 years", or "time 5" where the unit is unknown."""
+        if self.time_unit is None:
+            return f"time {number(time)}"
+        return f"{number(time)} {self.time_unit[:-1] if time == 1 else self.time_unit}"
+
+    def risk_title(self, horizon: float | None) -> str:
+        """As in "Risk of relapse" or "Risk of relapse by 5 years"."""
+        return f"Risk of {self.title}" + ("" if horizon is None else f" by {self.span(horizon)}")

@@ -1,0 +1,91 @@
+"""What a model asks about a patient, and what it saw in development."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from nomokit.arrays import Floats
+
+QUANTILE_LEVELS = (0.01, *(step / 20 for step in range(1, 20)), 0.99)
+"""The probabilities at which `Numeric.quantiles` are stored."""
+
+
+@dataclass(frozen=True)
+class Numeric:
+    """A measured predictor, or the ratio of two when `ratio` names them.
+
+    A typed model may know no more than the range, or not even that.
+    """
+
+    name: str
+    label: str = ""
+    unit: str = ""
+    range: tuple[float, float] | None = None
+    quantiles: tuple[float, ...] = ()
+    mean: float | None = None
+    sd: float | None = None
+    whole: bool = False
+    ratio: tuple[str, str] | None = None
+
+    @property
+    def title(self) -> str:
+        """The label, with the unit if there is one."""
+        return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
+
+    def quantile(self, level: float) -> float | None:
+        """A development quantile; without any, that point along the range."""
+        if self.quantiles:
+            return float(np.interp(level, QUANTILE_LEVELS, self.quantiles))
+        return self.range and self.range[0] + level * (self.range[1] - self.range[0])
+
+    def summarised(self, values: Floats) -> "Numeric":
+        """This predictor with the range and spread of `values`, missing ones aside."""
+        ordered = np.sort(values)
+        ordered = ordered[: np.searchsorted(ordered, np.inf)]
+        return replace(
+            self,
+            range=(float(ordered[0]), float(ordered[-1])),
+            quantiles=tuple(sorted_quantiles(ordered, np.array(QUANTILE_LEVELS)).tolist()),
+            mean=float(ordered.mean()),
+            sd=float(ordered.std(ddof=1)) if len(ordered) > 1 else 0.0,
+            whole=bool((ordered == np.rint(ordered)).all()),
+        )
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """A predictor with named levels, and the share of development patients at each."""
+
+    name: str
+    levels: tuple[str, ...]
+    label: str = ""
+    shares: tuple[float, ...] = ()
+
+    @property
+    def title(self) -> str:
+        """The label, or else the name."""
+        return self.label or self.name
+
+    def counts(self, codes: Floats) -> Floats:
+        """How many patients are at each level, missing ones aside."""
+        size = len(self.levels)
+        counts = np.bincount(np.fmin(codes, size).astype(np.intp), minlength=size + 1)
+        return counts[:size].astype(np.float64)
+
+    def summarised(self, codes: Floats) -> "Categorical":
+        """This predictor with the shares found in `codes`."""
+        counts = self.counts(codes)
+        return replace(self, shares=tuple((counts / counts.sum()).tolist()))
+
+
+Predictor: TypeAlias = Numeric | Categorical
+
+
+def sorted_quantiles(ordered: Floats, levels: Floats) -> Floats:
+    """Quantiles of values that are already in order, by R's default rule (type 7)."""
+    position = levels * (len(ordered) - 1)
+    below = position.astype(np.int64)
+    above = np.minimum(below + 1, len(ordered) - 1)
+    quantiles: Floats = ordered[below] + (position - below) * (ordered[above] - ordered[below])
+    return quantiles

@@ -1,0 +1,1 @@
+"""From a model to axes, ticks and points, as numbers."""

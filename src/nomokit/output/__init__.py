@@ -1,0 +1,1 @@
+"""From results to figures, reports, the calculator and exports."""

@@ -1,0 +1,1 @@
+"""Figures, each a plain matplotlib figure made without pyplot."""

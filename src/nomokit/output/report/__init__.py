@@ -1,0 +1,1 @@
+"""One report structure, rendered as HTML and as Word."""

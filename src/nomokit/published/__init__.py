@@ -1,0 +1,1 @@
+"""Published models, each with its source and limits."""

@@ -1,0 +1,1 @@
+"""The users' jobs. Each returns a frozen result, and draws or writes nothing."""

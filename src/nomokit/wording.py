@@ -1,0 +1,37 @@
+"""Numbers and lists as they appear in messages, labels and reports."""
+
+import difflib
+from collections.abc import Iterable
+from typing import SupportsFloat
+
+
+def number(value: float, digits: int = 6) -> str:
+    """The shortest plain form at this many significant digits: 5, 0.25, 1200000."""
+    rounded = float(f"{value:.{digits}g}") + 0.0
+    return f"{rounded:.15g}"
+
+
+def count(amount: SupportsFloat, noun: str, plural: str | None = None) -> str:
+    """As in "1 row" and "1,200 rows"."""
+    whole = round(float(amount))
+    return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return "".join(words) if len(words) < 2 else f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def quoted(items: Iterable[object], most: int = 8, last: str = "and") -> str:
+    """A listing of names or values, each in quotes."""
+    return listing((repr(str(item)) for item in items), most, last)
+
+
+def suggestion(given: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that names the nearest known word; empty if none is."""
+    by_folded = {name.casefold(): name for name in known}
+    near = difflib.get_close_matches(given.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[near[0]]!r}?" if near else ""

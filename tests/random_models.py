@@ -1,0 +1,104 @@
+"""Seeded random models of every term and outcome kind, with simulated patients."""
+
+import numpy as np
+
+from nomokit.model.design import Design
+from nomokit.model.learning import learn_design
+from nomokit.model.model import Baseline, Model, Origin
+from nomokit.model.outcome import Outcome
+from nomokit.model.parser import parse_formula
+from nomokit.model.predictors import Categorical, Numeric
+from nomokit.model.terms import Basis, Lookup, Term
+
+KINDS = ("binary", "survival", "competing")
+TERMS = (
+    "rcs(age, 4)",
+    "log(psa)",
+    "log2(size)",
+    "sqrt(nodes)",
+    "rcs(log(marker + 1), 3)",
+    "poly(bmi, 2)",
+    "poly(year, 3)",
+    "cut(pressure, [120, 140])",
+    "I(volume / cores)",
+    "factor(stage, ref='II', merge={'III-IV': ['III', 'IV']})",
+    "sex * weight",
+    "grade * smoker",
+    "height * pulse",
+    "arm * rcs(dose, 3)",
+)
+LEVELS = {
+    "stage": ("I", "II", "III", "IV"),
+    "sex": ("female", "male"),
+    "grade": ("low", "medium", "high"),
+    "smoker": ("no", "yes"),
+    "arm": ("A", "B", "C"),
+}
+
+
+def simulated_columns(rng, rows):
+    return {name: rng.integers(0, len(levels), rows) * 1.0 for name, levels in LEVELS.items()} | {
+        "age": rng.normal(62, 11, rows).round(),
+        "psa": rng.lognormal(1.9, 0.8, rows).round(2),
+        "size": rng.gamma(4, 6, rows).round() + 1,
+        "nodes": rng.poisson(2, rows) * 1.0,
+        "marker": (rng.lognormal(3, 1.5, rows) * (rng.random(rows) < 0.8)).round(),
+        "bmi": rng.normal(27, 4, rows).round(1),
+        "year": rng.integers(1995, 2020, rows) * 1.0,
+        "pressure": rng.normal(132, 18, rows).round(),
+        "volume": rng.gamma(6, 8, rows).round() + 5,
+        "cores": rng.integers(10, 17, rows) * 1.0,
+        "weight": rng.normal(78, 13, rows).round(),
+        "height": rng.normal(170, 9, rows).round(),
+        "pulse": rng.normal(72, 10, rows).round(),
+        "dose": rng.uniform(0, 60, rows).round(1),
+        "score": rng.uniform(0, 10, rows).round(1),
+    }
+
+
+def random_model(seed, kind="binary", terms=TERMS, lookup=True, rows=400):
+    """A model and the columns of its simulated patients."""
+    rng = np.random.default_rng(seed)
+    columns = simulated_columns(rng, rows)
+    inputs = [Categorical(n, LEVELS[n]) if n in LEVELS else Numeric(n) for n in columns]
+    design = learn_design(parse_formula("y ~ " + " + ".join(terms)), inputs, columns).design
+    if lookup:
+        shape = Lookup((0.0, 2.0, 5.0, 10.0), (0.0, 30.0, 45.0, 20.0))
+        design = Design(
+            (*design.predictors, Numeric("score").summarised(columns["score"])),
+            (*design.terms, Term((Basis("score", shape),))),
+        )
+    columns = {predictor.name: columns[predictor.name] for predictor in design.inputs}
+    return model_on(design, columns, rng, kind), columns
+
+
+def model_on(design, columns, rng, kind="binary"):
+    """Random coefficients, baseline and covariance for a design."""
+    matrix = design.matrix(columns)
+    scale = 1 / (matrix.std(axis=1) * np.sqrt(len(matrix)))
+    times = () if kind == "binary" else tuple(np.arange(1, 21) / 2)
+    offsets = tuple(np.log(0.05 * np.array(times)).tolist()) or (0.0,)
+    root = rng.normal(size=(len(matrix) + 1, 3 * len(matrix) + 3)) * np.append(1, scale)[:, None]
+    joint = 0.02 * root @ root.T / root.shape[1]
+    timed = kind != "binary"
+    return Model(
+        outcome=Outcome(
+            kind,
+            status="died",
+            time="years" if timed else None,
+            time_unit="years" if timed else None,
+        ),
+        design=design,
+        coefficients=tuple((rng.normal(size=len(matrix)) * scale).tolist()),
+        centre=tuple(matrix.mean(axis=1).tolist()),
+        constant=0.0 if timed else -1.0,
+        baseline=Baseline(
+            tuple(map(float, times)),
+            offsets,
+            (float(joint[0, 0]),) * len(offsets),
+            (tuple(joint[0, 1:].tolist()),) * len(offsets),
+        ),
+        origin=Origin("developed", title="Simulated model", patients=matrix.shape[1]),
+        horizons=(3.0, 5.0) if timed else (),
+        covariance=tuple(map(tuple, joint[1:, 1:].tolist())),
+    )
