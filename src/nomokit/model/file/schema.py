@@ -1,0 +1,146 @@
+"""The full form of the file, version 1: its keys, and the model that they make."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from nomokit import limits
+from nomokit.model.design import Design
+from nomokit.model.file.boundary import Keys, validated
+from nomokit.model.file.mistakes import require, require_length
+from nomokit.model.file.writing import TAGS
+from nomokit.model.model import Baseline, Matrix, Model, Origin
+from nomokit.model.outcome import Outcome
+from nomokit.model.terms import Basis, Term, Transform
+from nomokit.wording import quoted
+
+_TYPES = {tag: kind for kind, tag in TAGS.items()}
+Positive = Annotated[float, Field(gt=0)]
+
+
+class _Tagged(Keys):
+    type: str
+
+    def value(self) -> Any:
+        return _TYPES[self.type](**{key: each for key, each in self if key != "type"})
+
+
+class _Numeric(_Tagged):
+    type: Literal["numeric"]
+    name: str
+    label: str = ""
+    unit: str = ""
+    range: tuple[float, float] | None = None
+    quantiles: tuple[float, ...] = ()
+    mean: float | None = None
+    sd: Annotated[float, Field(ge=0)] | None = None
+    whole: bool = False
+    ratio: tuple[str, str] | None = None
+
+
+class _Categorical(_Tagged):
+    type: Literal["categorical"]
+    name: str
+    levels: Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.LEVELS.most)]
+    label: str = ""
+    shares: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
+
+
+class _Line(_Tagged):
+    type: Literal["line"]
+
+
+class _Polynomial(_Tagged):
+    type: Literal["polynomial"]
+    degree: Annotated[int, Field(ge=1, le=5)]
+    centre: float = 0.0
+
+
+class _Spline(_Tagged):
+    type: Literal["spline"]
+    knots: Annotated[tuple[float, ...], Field(min_length=3, max_length=20)]
+
+
+class _Lookup(_Tagged):
+    type: Literal["lookup"]
+    values: Annotated[tuple[float, ...], Field(min_length=2)]
+    heights: tuple[float, ...]
+
+
+class _Cut(_Tagged):
+    type: Literal["cut"]
+    breaks: Annotated[tuple[float, ...], Field(min_length=1, max_length=limits.LEVELS.most)]
+
+
+class _Levels(_Tagged):
+    type: Literal["levels"]
+    labels: Annotated[tuple[str, ...], Field(max_length=limits.LEVELS.most)]
+    group_of: tuple[int, ...]
+
+
+class _Basis(Keys):
+    predictor: str
+    shape: Annotated[
+        _Line | _Polynomial | _Spline | _Lookup | _Cut | _Levels, Field(discriminator="type")
+    ]
+    transform: Transform = "none"
+    shift: float = 0.0
+
+
+class _Term(Keys):
+    bases: Annotated[tuple[_Basis, ...], Field(min_length=1, max_length=20)]
+    names: tuple[str, ...] | None = None
+    coefficients: tuple[float, ...]
+    centre: tuple[float, ...] | None = None
+
+    def value(self, key: str) -> Term:
+        term = Term(
+            tuple(Basis(b.predictor, b.shape.value(), b.transform, b.shift) for b in self.bases)
+        )
+        each = f"each column of {term.label}"
+        require_length(self.coefficients, term.width, f"{key}.coefficients", each)
+        if self.centre is not None:
+            require_length(self.centre, term.width, f"{key}.centre", each)
+        require(
+            self.names is None or list(self.names) == term.names,
+            f"{key}.names",
+            f"does not match the term's bases, which give {quoted(term.names)}. "
+            "Correct whichever was changed.",
+        )
+        return term
+
+
+class _File(Keys):
+    format: str
+    version: int
+    equation: str = ""
+    origin: Origin
+    outcome: Outcome
+    horizons: tuple[Positive, ...] = ()
+    predictors: tuple[Annotated[_Numeric | _Categorical, Field(discriminator="type")], ...]
+    terms: tuple[_Term, ...]
+    constant: float
+    points_per_unit: Positive | None = None
+    baseline: Baseline | None = None
+    covariance: Matrix | None = None
+
+
+def full_model(data: dict[str, Any]) -> Model:
+    """The model that a file in the full form spells out."""
+    file = validated(_File, data)
+    coefficients = tuple(value for term in file.terms for value in term.coefficients)
+    limits.CANDIDATES.check(len(coefficients), "The model")
+    terms = tuple(term.value(f"terms[{at}]") for at, term in enumerate(file.terms, start=1))
+    centres = (term.centre or (0.0,) * len(term.coefficients) for term in file.terms)
+    return Model(
+        outcome=file.outcome,
+        design=Design(tuple(predictor.value() for predictor in file.predictors), terms),
+        coefficients=coefficients,
+        centre=tuple(value for centre in centres for value in centre),
+        constant=file.constant,
+        baseline=file.baseline,
+        origin=file.origin,
+        horizons=file.horizons,
+        covariance=file.covariance,
+        points_per_unit=file.points_per_unit,
+    )

@@ -1,0 +1,51 @@
+"""The built-in published models, and the templates for typing in another."""
+
+import os
+from os import PathLike
+from pathlib import Path
+
+from nomokit.errors import ModelError
+from nomokit.model.file import read_model
+from nomokit.model.model import Model
+from nomokit.wording import listing, suggestion
+
+
+def _files(folder: str) -> dict[str, Path]:
+    paths = (Path(__file__).parent / folder).glob("*.toml")
+    return {path.stem: path for path in sorted(paths, key=lambda path: path.stem)}
+
+
+def published_files() -> dict[str, Path]:
+    """The file of each built-in model, by name."""
+    return _files("models")
+
+
+def template_files() -> dict[str, Path]:
+    """The file of each template, by name."""
+    return _files("templates")
+
+
+def find_model(name_or_path: str | PathLike[str]) -> Model:
+    """A built-in model by its name, or else the model in a file or a results folder."""
+    return read_model(model_path(name_or_path))
+
+
+def model_path(name_or_path: str | PathLike[str]) -> Path:
+    """Where a model is. A built-in name wins, so that it means one thing in every folder."""
+    if not isinstance(name_or_path, str | PathLike):
+        raise ModelError(
+            f"A {type(name_or_path).__name__} is not a model. Give a model, the path of its file, "
+            "or the name of a built-in one."
+        )
+    published = published_files()
+    if isinstance(name_or_path, str) and name_or_path.casefold() in published:
+        return published[name_or_path.casefold()]
+    path = Path(os.path.expanduser(name_or_path))
+    path = path / "model.json" if os.path.isdir(path) else path
+    if not os.path.exists(path):
+        raise ModelError(
+            f"There is no model file or built-in model {str(path)!r}."
+            f"{suggestion(str(path), published)} Check the path, or use one of "
+            f"{listing(published, 20, 'or')}."
+        )
+    return path
