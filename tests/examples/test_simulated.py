@@ -21,7 +21,7 @@ def test_an_external_colposcopy_cohort_can_be_shifted():
         return simulated.colposcopy(20_000, 1, **shift).hsil.mean()
 
     assert prevalence(logit_shift=-1) + 0.05 < prevalence() < prevalence(case_mix=0.2) - 0.05
-    assert prevalence() == pytest.approx(0.25, abs=0.02)
+    assert prevalence() == pytest.approx(0.218, abs=0.01)
     assert set(simulated.colposcopy(200, 1, hospital=True).hospital) == set("ABCD")
 
 

@@ -64,7 +64,7 @@ _RENAL: dict[str, Category] = {
 def colposcopy(
     rows: int, seed: int, *, case_mix: float = 0.0, logit_shift: float = 0.0, hospital: bool = False
 ) -> pd.DataFrame:
-    """Simulated: the binary outcome `hsil` in about a quarter; four of ten candidates are noise.
+    """Simulated: the binary outcome `hsil` in about 22%; four of ten candidates are noise.
 
     For an external cohort, a positive `case_mix` (try 0.2) brings older patients with worse
     findings, and leaves the true model as it is; `logit_shift` moves its intercept. `hospital`
