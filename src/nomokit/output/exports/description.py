@@ -1,0 +1,58 @@
+"""What every export says about its model."""
+
+from nomokit import __version__
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical, Predictor
+from nomokit.wording import count, number
+
+
+def model_title(model: Model) -> str:
+    return model.origin.title or f"Prediction model for {model.outcome.title}"
+
+
+def provenance(model: Model) -> list[str]:
+    """Where the model came from, how it has fared, and what it cannot do."""
+    origin = model.origin
+    size = [
+        count(n, noun) for n, noun in ((origin.patients, "patient"), (origin.events, "event")) if n
+    ]
+    labelled = {"Source": origin.citation, "Population": origin.population, "Size": ", ".join(size)}
+    return [
+        *(f"{label}: {text}" for label, text in labelled.items() if text),
+        *origin.history,
+        *origin.validation,
+        *origin.limits,
+        *([no_risk_reason(model)] if not model.risk_horizons else []),
+        f"Exported by nomokit {__version__}.",
+    ]
+
+
+def no_risk_reason(model: Model) -> str:
+    """Why a model gives a linear predictor and no more."""
+    lacking = "baseline risk" if model.outcome.timed else "intercept"
+    return (
+        f"The model has no {lacking}, so it ranks patients but gives no risk until it is updated."
+    )
+
+
+def risk_column(horizon: float | None, stem: str = "risk") -> str:
+    """As in risk or risk_5."""
+    return stem if horizon is None else f"{stem}_{number(horizon, 15)}"
+
+
+def accepted_values(predictor: Predictor) -> str:
+    """Its levels, or the range for which the model is meant."""
+    if isinstance(predictor, Categorical):
+        return ", ".join(f'"{level}"' for level in predictor.levels)
+    if predictor.range is None:
+        return "a number"
+    return " to ".join(number(limit, 12) for limit in predictor.range)
+
+
+def input_lines(model: Model) -> list[str]:
+    """One line for each input: its name, its label and unit, and its values."""
+    lines = []
+    for predictor in model.design.inputs:
+        title = "" if predictor.title == predictor.name else f"{predictor.title}, "
+        lines.append(f"{predictor.name}: {title}{accepted_values(predictor)}")
+    return lines

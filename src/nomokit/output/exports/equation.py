@@ -1,0 +1,94 @@
+"""The full equation as text, with enough digits to reproduce the risk."""
+
+import json
+import math
+from collections.abc import Sequence
+from textwrap import indent
+
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical
+from nomokit.output.exports import algebra
+from nomokit.output.exports.description import input_lines, model_title, provenance
+from nomokit.wording import number
+
+_DECIMALS = 7
+
+
+class _Text(algebra.Dialect):
+    """Plain characters, so that the equation can be typed into any program."""
+
+    gap = "\n    "
+
+    def __init__(self) -> None:
+        self.definitions: dict[str, str] = {}
+        self.legend: dict[str, None] = {}
+
+    def number(self, value: float) -> str:
+        return number(value, 15)
+
+    def measurement(self, name: str) -> str:
+        return name if name.isidentifier() and name != "lp" else f"`{name}`"
+
+    def among(self, predictor: Categorical, positions: Sequence[int]) -> str:
+        levels = (json.dumps(predictor.levels[at], ensure_ascii=False) for at in positions)
+        return self._condition(f"{self.measurement(predictor.name)} is {' or '.join(levels)}")
+
+    def within(self, value: str, above: float, up_to: float | None) -> str:
+        if up_to is None:
+            return self._condition(f"{value} > {self.number(above)}")
+        return self._condition(f"{self.number(above)} < {value} <= {self.number(up_to)}")
+
+    def call(self, function: str, value: str) -> str:
+        if function == "log":
+            self.legend["log is the natural logarithm."] = None
+        return f"{function}({value})"
+
+    def positive_part(self, value: str) -> str:
+        return f"max({value}, 0)"
+
+    def named(self, name: str, total: str) -> str:
+        # Two splines of one predictor, with different knots, cannot share a name.
+        return name if self.definitions.setdefault(name, total) == total else f"({total})"
+
+    def _condition(self, text: str) -> str:
+        self.legend["A statement in square brackets is 1 when true and 0 when false."] = None
+        return f"[{text}]"
+
+
+def equation_text(model: Model) -> str:
+    """Each risk, the linear predictor `lp`, the curves that it uses, and the inputs."""
+    dialect = _Text()
+    total = algebra.linear_predictor(model, dialect)
+    lines = [f"lp = {number(round(total.intercept, _DECIMALS), 15)}"]
+    for each in total.summands:
+        lines.append(
+            f"   {algebra.sign(each.coefficient)} {_coefficient(each)} * {each.expression}"
+        )
+    risks = []
+    for horizon in model.risk_horizons:
+        score = dialect.plus("lp", round(model.offset(horizon), _DECIMALS))
+        risks.append(f"{model.outcome.risk_title(horizon)} = {algebra.risk(model, dialect, score)}")
+    inputs = indent("\n".join(input_lines(model)), "  ")
+    paragraphs = [
+        "\n".join(risks),
+        "\n".join(lines),
+        "\n".join(f"{name} = {text}" for name, text in dialect.definitions.items()),
+        "\n".join(dialect.legend),
+        inputs and f"Inputs\n{inputs}",
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def equation_file(model: Model) -> str:
+    """The equation between the model's title and its provenance."""
+    return (
+        "\n\n".join([model_title(model), equation_text(model), "\n".join(provenance(model))]) + "\n"
+    )
+
+
+def _coefficient(summand: algebra.Summand) -> str:
+    """Its size, with the digits that keep this summand right to 6 decimals across the range."""
+    size = abs(summand.coefficient)
+    largest = min(max(size * summand.reach, 1.0), 1e10) if size else 1.0
+    rounded = float(f"{size:.{_DECIMALS + math.ceil(math.log10(largest))}g}")
+    return repr(rounded).removesuffix(".0")
