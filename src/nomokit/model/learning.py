@@ -102,7 +102,7 @@ def _basis(request: Request, predictor: Predictor, values: Floats) -> Basis:
                 f"The formula treats {predictor.name!r} as numbers, but it is a category with "
                 f"levels {quoted(predictor.levels)}. Use it as it is, or correct the column."
             )
-        return Basis(predictor.name, _levels(request, predictor))
+        return Basis(predictor.name, level_groups(request, predictor))
     basis = Basis(predictor.name, transform=request.transform, shift=request.shift)
     if request.transform != "none":
         values = _transformable(basis, values)
@@ -153,7 +153,8 @@ def _cut(request: Request, ordered: Floats) -> Cut:
     return cut
 
 
-def _levels(request: Request, predictor: Categorical) -> Levels:
+def level_groups(request: Request, predictor: Categorical) -> Levels:
+    """A category's levels, merged as the request asks, with its reference first."""
     label_of = {level: level for level in predictor.levels}
     merged = [(label, level) for label, levels in request.merged for level in levels]
     moved = {_spelt(level, predictor.levels, predictor.name): label for label, level in merged}
