@@ -100,12 +100,8 @@ def risk(model: Model, dialect: Dialect, score: str) -> str:
     """The risk, from the sum of the linear predictor and the baseline's offset."""
     if model.outcome.timed:
         return f"1 - {dialect.call('exp', '-' + dialect.call('exp', score))}"
-    return f"1 / (1 + {dialect.call('exp', f'-({score})' if ' ' in score else f'-{score}')})"
-
-
-def certain_score(model: Model) -> float:
-    """Past this score the risk is 1 to the last digit. Some programs fail on going much further."""
-    return 4.0 if model.outcome.timed else 40.0
+    negative = f"-{score}" if score.isidentifier() else f"-({score})"
+    return f"1 / (1 + {dialect.call('exp', negative)})"
 
 
 def value_of(name: str, design: Design, dialect: Dialect) -> str:

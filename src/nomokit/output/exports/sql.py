@@ -75,10 +75,11 @@ def _score(total: algebra.LinearPredictor, offset: float) -> str:
 
 
 def _risk(model: Model, score: str) -> str:
-    """PostgreSQL stops the query where EXP underflows, so a certain event goes around it."""
-    certain = _SQL.number(algebra.certain_score(model))
     risk = algebra.risk(model, _SQL, score)
-    return f"CASE WHEN {score} > {certain}\n  THEN 1e0\n  ELSE {risk}\n  END"
+    if not model.outcome.timed:
+        return risk
+    # Past 4 the risk is 1 to the last digit. Past 6.6 EXP underflows, which stops PostgreSQL.
+    return f"CASE WHEN {score} > 4\n  THEN 1e0\n  ELSE {risk}\n  END"
 
 
 def _conditions(design: Design) -> list[str]:

@@ -1,0 +1,137 @@
+"""The spreadsheet formulas that score one patient, wherever their cells lie.
+
+Each input has a code (its number, or its level's position) and a check (a few words). Terms read
+only the codes, and a cell with nothing valid to show holds empty text, never zero.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical, Predictor
+from nomokit.nomography.points import PointsScale
+from nomokit.output.exports import algebra
+from nomokit.output.exports.description import risk_column
+
+MISSING, OUTSIDE = "missing", "outside the range"
+
+
+class Spreadsheet(algebra.Dialect):
+    """`codes` gives the cell of each input's code. Users' text never enters a formula."""
+
+    def __init__(self, codes: Mapping[str, str]) -> None:
+        self.codes = codes
+
+    def number(self, value: float) -> str:
+        return repr(float(value)).removesuffix(".0").upper()
+
+    def measurement(self, name: str) -> str:
+        return self.codes[name]
+
+    def among(self, predictor: Categorical, positions: Sequence[int]) -> str:
+        tests = ",".join(f"{self.codes[predictor.name]}={at + 1}" for at in positions)
+        return f"IF(OR({tests}),1,0)"
+
+    def within(self, value: str, above: float, up_to: float | None) -> str:
+        upper = "" if up_to is None else f",{value}<={self.number(up_to)}"
+        return f"IF(AND({value}>{self.number(above)}{upper}),1,0)"
+
+    def call(self, function: str, value: str) -> str:
+        if function == "log2":
+            return f"LOG({value},2)"
+        return f"{'LN' if function == 'log' else function.upper()}({value})"
+
+    def positive_part(self, value: str) -> str:
+        return f"MAX({value},0)"
+
+
+_PLAIN = Spreadsheet({})
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The cells that list a category's levels, and those that number them."""
+
+    names: str
+    positions: str
+
+
+@dataclass(frozen=True)
+class Output:
+    """A result: its short name, its title for readers, and its formula."""
+
+    name: str
+    title: str
+    formula: str
+    number_format: str
+
+
+def number_code(entry: str) -> str:
+    return f'=IF(ISNUMBER({entry}),{entry},"")'
+
+
+def level_code(predictor: Categorical, entry: str, levels: Levels) -> str:
+    """Not MATCH, which reads * and ? as wildcards. Case counts only if it tells levels apart."""
+    distinct = len({" ".join(level.lower().split()) for level in predictor.levels})
+    tidied = "LOWER(TRIM({}))" if distinct == len(predictor.levels) else "{}"
+    same = f"EXACT({tidied.format(entry)},{tidied.format(levels.names)})"
+    position = f"SUMPRODUCT({same}*{levels.positions})"
+    return f'=IFERROR(IF({position}>0,{position},""),"")'
+
+
+def check(predictor: Predictor, entry: str, code: str) -> str:
+    """What is wrong with an entry, or empty text."""
+    fault, usable = "unknown level", '""'
+    if not isinstance(predictor, Categorical):
+        fault = "not a number"
+        if predictor.range is not None:
+            low, high = map(_PLAIN.number, predictor.range)
+            usable = f'IF(OR({code}<{low},{code}>{high}),"{OUTSIDE}","")'
+    return f'=IF(ISNUMBER({code}),{usable},IF(ISBLANK({entry}),"{MISSING}","{fault}"))'
+
+
+def term(expression: str, ready: str) -> str:
+    return f'=IF({ready},IFERROR({expression},""),"")'
+
+
+def all_numbers(cells: str, amount: int) -> str:
+    return f"COUNT({cells})={amount}" if amount else "TRUE"
+
+
+def outputs(
+    model: Model, scale: PointsScale | None, total: str, offsets: Sequence[str]
+) -> list[Output]:
+    """The risks and the points, from the cell `total` that holds the linear predictor."""
+
+    def when_known(formula: str) -> str:
+        return f'=IF(ISNUMBER({total}),{formula},"")'
+
+    results = []
+    for horizon, offset in zip(model.risk_horizons, offsets, strict=True):
+        # Risks are 0 or 1 well within these bounds, and EXP fails far beyond them.
+        risk = algebra.risk(model, _PLAIN, f"MAX(MIN({total}+{offset},40),-40)")
+        title = model.outcome.risk_title(horizon)
+        results.append(Output(risk_column(horizon), title, when_known(risk), _PERCENT))
+    if scale is not None:
+        points = f"{_PLAIN.shifted(total, -scale.origin)}*{_PLAIN.number(scale.per_unit)}"
+        results.append(Output("points", "Total points", when_known(points), "0"))
+    return results
+
+
+def message(labels: str, codes: str, checks: str, total: str) -> str:
+    """Why there is no result, or else a warning; it names the first input concerned."""
+
+    def first(position: str) -> str:
+        return f'INDEX({labels},{position})&": "&INDEX({checks},{position})'
+
+    unusable = first(f'MATCH("",{codes},0)')
+    outside = first(f'MATCH("{OUTSIDE}",{checks},0)')
+    undefined = "No result: a value leads to division by zero, or has no logarithm or root."
+    return (
+        f'IF(ISNUMBER({total}),IFERROR("Caution. "&{outside}&".",""),'
+        f'IFERROR("No result. "&{unusable}&".","{undefined}"))'
+    )
+
+
+_PERCENT = '[<0.001]"<0.1%";[>0.999]">99.9%";0.0%'
+"""A risk is never displayed as none or certain."""

@@ -1,0 +1,130 @@
+import subprocess
+from io import BytesIO
+
+import numpy as np
+import pytest
+from export_cases import CASES, ODD_LABEL, ODD_LEVELS, UNUSABLE, expected_results, patients_of
+from openpyxl import load_workbook
+from programs import require_program
+
+from nomokit.nomography.points import points_scale
+from nomokit.output.exports.workbook import workbook_bytes
+
+FIRST_INPUT = 5
+UNUSUAL = ({"age": 140}, {"sex": " MALE "}, {"sex": "male"}, {"weight": 1e7}, {"weight": -1e7})
+
+
+def put(cell, value):
+    cell.value = value
+    if isinstance(value, str):
+        cell.data_type = "s"
+
+
+def filled(model, patients):
+    """The first patient on the Patient sheet, and all of them on the other."""
+    book = load_workbook(BytesIO(workbook_bytes(model)))
+    for place, value in enumerate(patients[0].values()):
+        put(book["Patient"].cell(FIRST_INPUT + place, 2), value)
+    for row, patient in enumerate(patients, 2):
+        for column, value in enumerate(patient.values(), 2):
+            put(book["Many patients"].cell(row, column), value)
+    return book
+
+
+@pytest.fixture(scope="module")
+def recalculated(tmp_path_factory):
+    soffice = require_program("soffice", "libreoffice")
+    folder = tmp_path_factory.mktemp("workbooks")
+    for name, (model, columns) in CASES.items():
+        filled(model, patients_of(model, columns)).save(folder / f"{name}.xlsx")
+    model, columns = CASES["survival"]
+    usual = patients_of(model, columns)[0]
+    filled(model, [usual | change for change in UNUSABLE + UNUSUAL]).save(folder / "faults.xlsx")
+    model, columns = CASES["odd_text"]
+    usual = patients_of(model, columns)[0]
+    strangers = [usual | {"select": level} for level in ("T*", "T2", "?", "2", "")]
+    filled(model, strangers).save(folder / "strangers.xlsx")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = [soffice, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
+    subprocess.run([*command, *folder.glob("*.xlsx")], check=True, capture_output=True, timeout=300)
+    return {path.stem: load_workbook(path, data_only=True) for path in (folder / "out").iterdir()}
+
+
+def many(book, rows):
+    header, *values = book["Many patients"].iter_rows(max_row=rows + 1, values_only=True)
+    return {name: [row[place] for row in values] for place, name in enumerate(header)}
+
+
+def one(book):
+    return dict(book["Patient"].iter_rows(max_col=2, values_only=True))
+
+
+def starting(table, *prefixes):
+    """The values under the first prefix that any name has."""
+    found = ([v for name, v in table.items() if str(name).startswith(p)] for p in prefixes)
+    return next(filter(None, found))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_libreoffice_gives_pythons_risks(recalculated, case):
+    expected = expected_results(*CASES[case])
+    rows = starting(many(recalculated[case], len(expected)), "risk", "linear_predictor")
+    np.testing.assert_allclose(np.transpose(rows), expected, rtol=0, atol=1e-6)
+    single = starting(one(recalculated[case]), "Risk of", "Linear predictor")
+    np.testing.assert_allclose(single, expected[0], rtol=0, atol=1e-6)
+
+
+def test_points_are_the_nomograms(recalculated):
+    model, columns = CASES["binary"]
+    points = points_scale(model).total(model.linear_predictor(columns))[:24]
+    assert many(recalculated["binary"], 24)["points"] == pytest.approx(points, abs=1e-6)
+
+
+def test_an_unusable_value_gives_no_numbers_and_says_why(recalculated):
+    table = many(recalculated["faults"], len(UNUSABLE))
+    assert not any(table["risk_5"] + table["points"] + table["linear_predictor"])
+    assert table["note"] == [
+        "No result. age: missing.",
+        "No result. pressure: missing.",
+        "No result. stage: missing.",
+        "No result. stage: unknown level.",
+        "No result. pressure: not a number.",
+        *["No result: a value leads to division by zero, or has no logarithm or root."] * 3,
+    ]
+    single = one(recalculated["faults"])
+    assert not single["Risk of died by 5 years"]
+    assert "No result. age: missing." in single
+
+
+def test_unusual_values_are_scored_and_marked(recalculated):
+    table = many(recalculated["faults"], len(UNUSABLE) + len(UNUSUAL) + 1)
+    old, shouted, plain, huge, tiny, unused = table["risk_5"][len(UNUSABLE) :]
+    assert 0 < old < 1
+    assert table["note"][len(UNUSABLE)] == "Caution. age: outside the range."
+    assert shouted == plain
+    assert sorted([huge, tiny]) == pytest.approx([0, 1])
+    assert not unused
+    assert not table["note"][-1]
+
+
+def test_levels_are_not_wildcards(recalculated):
+    assert not any(many(recalculated["strangers"], 5)["risk"])
+
+
+def test_users_text_stays_text():
+    book = load_workbook(BytesIO(workbook_bytes(CASES["odd_text"][0])))
+    assert tuple(cell.value for cell in book["Levels"]["B"][1:]) == ODD_LEVELS
+    assert book["Patient"]["A6"].value == f"{ODD_LABEL} (<i>)"
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    formulas = "".join(cell.value for cell in cells if cell.data_type == "f")
+    assert not any(text in formulas for text in ("1+1", "2+2", "SUM(1,1)", "<b>", "晚期"))
+
+
+def test_levels_drop_down_and_no_stale_result_is_stored():
+    content = workbook_bytes(CASES["odd_text"][0])
+    sheet = load_workbook(BytesIO(content), data_only=True)["Patient"]
+    rules = {str(rule.sqref): rule for rule in sheet.data_validations.dataValidation}
+    assert (rules["B5"].type, rules["B5"].formula1) == ("list", "Levels!$B$2:$B$13")
+    assert sheet["B5"].number_format == "@"
+    assert (sheet["A8"].value, sheet["B8"].value) == ("Risk of died", None)
+    assert content == workbook_bytes(CASES["odd_text"][0])
