@@ -1,5 +1,9 @@
 """Every public name. Those that need the compiled fitters import them only when called."""
 
+from nomokit.api.export import export
+from nomokit.api.model import Model, load
+from nomokit.api.predict import predict
+from nomokit.api.sample_size import SampleSize, sample_size
 from nomokit.errors import (
     DataError,
     FormulaError,
@@ -16,8 +20,14 @@ __all__ = [
     "Estimate",
     "FormulaError",
     "LimitError",
+    "Model",
     "ModelError",
     "NomokitError",
     "OptionError",
     "OutputError",
+    "SampleSize",
+    "export",
+    "load",
+    "predict",
+    "sample_size",
 ]

@@ -8,7 +8,6 @@ import math
 import numpy as np
 
 from nomokit.arrays import Floats
-from nomokit.errors import OptionError
 from nomokit.model.outcome import Logit
 from nomokit.studies.sizing.options import SampleSizeOptions
 from nomokit.studies.sizing.plan import Criterion, Plan, criterion
@@ -30,7 +29,7 @@ def validation_plan(options: SampleSizeOptions) -> Plan:
         _c_statistic(prevalence, c_statistic, options.c_width or 0.1),
     ]
     if options.threshold is not None:
-        criteria.append(_net_benefit(log_odds, weights, options.threshold))
+        criteria.append(_net_benefit(log_odds, weights, prevalence, options.threshold))
     assumptions = (
         f"A binary outcome in {number(100 * prevalence)}% of patients.",
         f"A well calibrated model with a C statistic of {number(c_statistic)}.",
@@ -52,15 +51,12 @@ def _linear_predictor(
         )
     log_odds = options.lp_mean + options.lp_sd * normal
     mean_risk = float(weights @ Logit().risk(log_odds))
-    if abs(Logit().score(mean_risk) - Logit().score(prevalence)) > math.log(3):
-        raise OptionError(
-            f"--lp-mean and --lp-sd give a mean risk of {number(mean_risk, 3)}, far from "
-            f"--prevalence {number(prevalence)}. Give them as log odds, intercept included."
-        )
     shape = (
         f"A normal linear predictor with mean {number(options.lp_mean)} and standard deviation "
         f"{number(options.lp_sd)}, so a mean risk of {number(100 * mean_risk, 3)}%."
     )
+    if abs(Logit().score(mean_risk) - Logit().score(prevalence)) > math.log(1.5):
+        shape += " That is far from the prevalence: check that the mean includes the intercept."
     return log_odds, weights, shape
 
 
@@ -87,12 +83,13 @@ def _c_statistic(prevalence: float, c: float, width: float) -> Criterion:
     return _precise("auc", "C statistic", width, patients)
 
 
-def _net_benefit(log_odds: Floats, weights: Floats, threshold: float) -> Criterion:
+def _net_benefit(
+    log_odds: Floats, weights: Floats, prevalence: float, threshold: float
+) -> Criterion:
     """Marsh's variance of net benefit / prevalence, with the accuracy that the risks imply."""
     risks = Logit().risk(log_odds)
-    prevalence, positive = float(weights @ risks), weights * (risks > threshold)
-    sensitivity = float(positive @ risks) / prevalence
-    false_alarms = float(positive @ (1 - risks)) / (1 - prevalence)
+    sensitivity = float(np.average(risks > threshold, weights=weights * risks))
+    false_alarms = float(np.average(risks > threshold, weights=weights * (1 - risks)))
     harm = (1 - prevalence) / prevalence * threshold / (1 - threshold)
     variance = sensitivity * (1 - sensitivity) / prevalence
     variance += harm**2 * false_alarms * (1 - false_alarms) / (1 - prevalence)

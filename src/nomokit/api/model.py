@@ -1,0 +1,118 @@
+"""The public model, and how every verb accepts one."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from nomokit.errors import OptionError
+from nomokit.model.model import Model as ModelValue
+from nomokit.wording import listing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+    from nomokit.cohort.reading import Source
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A fitted, typed or updated model. It never changes, and holds no patient rows.
+
+    `value` is the frozen data from which everything else derives.
+    """
+
+    value: ModelValue
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        """The times at which it gives risks; none for a binary outcome."""
+        return self.value.horizons
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that `predict` needs."""
+        return tuple(predictor.name for predictor in self.value.design.inputs)
+
+    @property
+    def coefficients(self) -> "DataFrame":
+        """The columns term, estimate and se. A binary model's first row is its intercept."""
+        from nomokit.output.coefficients import coefficient_table
+
+        return coefficient_table(self.value)
+
+    @property
+    def equation(self) -> str:
+        """The full equation, with enough digits to reproduce the risk."""
+        from nomokit.output.exports.equation import equation_text
+
+        return equation_text(self.value)
+
+    def predict(self, patients: "Source", **options: Any) -> "DataFrame":
+        """Risks for new patients; see `nomokit.predict`."""
+        from nomokit.api.predict import predict
+
+        return predict(self, patients, **options)
+
+    def nomogram(self, out: str | PathLike[str] | None = None, **options: Any) -> "Figure":
+        """The nomogram as a matplotlib figure; see `nomokit.nomogram`."""
+        from nomokit.api.nomogram import nomogram
+
+        return nomogram(self, out=out, **options)
+
+    def export(self, out: str | PathLike[str]) -> Path:
+        """Write a calculator, workbook, SQL expression or equation; see `nomokit.export`."""
+        from nomokit.api.export import export
+
+        return export(self, out)
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the model file, which `nomokit.load` reads back."""
+        from nomokit.model.file import model_json
+        from nomokit.output.files import write_file
+
+        if Path(path).suffix.lower() != ".json":
+            raise OptionError(f"A model is saved as JSON. End the name {str(path)!r} in .json.")
+        return write_file(path, model_json(self.value))
+
+    def __repr__(self) -> str:
+        outcome = self.value.outcome
+        terms = listing((term.label for term in self.value.design.terms), 12) or "no predictors"
+        times = listing(outcome.span(horizon) for horizon in self.horizons)
+        risk = times and f"; risk by {times}" if self.value.risk_horizons else "; no absolute risk"
+        return f"<Model of {outcome.title} ({outcome.kind}) from {terms}{risk}>"
+
+    def _repr_html_(self) -> str:
+        from nomokit.api.model_display import ModelDisplay
+
+        return ModelDisplay(self.value)._repr_html_()
+
+
+ModelLike: TypeAlias = Model | ModelValue | str | PathLike[str]
+"""A model, the path of its file, or the name of a published one."""
+
+
+def load(name_or_path: str | PathLike[str]) -> Model:
+    """The model in a JSON or TOML file or a results folder, or a published one by its name."""
+    return Model(as_value(name_or_path))
+
+
+def as_value(model: ModelLike) -> ModelValue:
+    """The frozen value of a model, read from its file if need be."""
+    if isinstance(model, Model):
+        return model.value
+    if isinstance(model, ModelValue):
+        return model
+    from nomokit.published.catalogue import find_model
+
+    return find_model(model)
+
+
+def model_files(model: ModelLike) -> list[Path]:
+    """The file that a model is read from, if any, so that no output replaces it."""
+    if isinstance(model, Model | ModelValue):
+        return []
+    from nomokit.published.catalogue import model_path
+
+    return [model_path(model)]

@@ -1,0 +1,63 @@
+"""Risks for new patients."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nomokit.api.model import ModelLike, as_value, model_files
+from nomokit.api.options import build_options
+from nomokit.api.predict_options import PredictOptions
+from nomokit.errors import DataError, OptionError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from nomokit.cohort.reading import Source
+
+
+def predict(
+    model: ModelLike, patients: "Source", out: str | PathLike[str] | None = None, **options: Any
+) -> "DataFrame":
+    """One row for each patient, in order, with a DataFrame's own index.
+
+    The columns are `linear_predictor`, `points`, `risk` (or `risk_5` for each horizon) and `note`;
+    then the 95% limits `lower` and `upper`, where the model has them; then the `id` column.
+    A risk is always that of the event. A row with an unusable input has a note and no numbers.
+    `attrs["findings"]` holds what was noticed about the table as a whole. `out` saves it as CSV.
+    """
+    import pandas as pd
+
+    from nomokit.cohort.patients import new_patients
+    from nomokit.output.files import check_file, write_file
+    from nomokit.output.predictions import prediction_table
+    from nomokit.output.tables import csv_text
+
+    settings, value = build_options(PredictOptions, options), as_value(model)
+    inputs = [*model_files(model), *([patients] if isinstance(patients, str | PathLike) else [])]
+    if out is not None:
+        if Path(out).suffix.lower() != ".csv":
+            raise OptionError(f"Predictions are saved as CSV. End the name {str(out)!r} in .csv.")
+        check_file(out, inputs)
+    coded = new_patients(patients, value.design, settings)
+    table = prediction_table(value, coded)
+    if isinstance(patients, pd.DataFrame):
+        table.index = patients.index
+    if settings.id is not None:
+        _add_identifiers(table, patients, settings.id, settings)
+    table.attrs["findings"] = coded.findings
+    if out is not None:
+        write_file(out, csv_text(table), inputs)
+    return table
+
+
+def _add_identifiers(
+    table: "DataFrame", patients: "Source", column: str, options: PredictOptions
+) -> None:
+    from nomokit.cohort.plain import read_plain
+
+    if column in table.columns:
+        raise OptionError(f"--id is {column!r}, which the output uses too. Rename that column.")
+    read = read_plain(patients, options, numbers=(), texts=[column], required=[column])
+    if len(read.rows) != len(table):
+        raise DataError(f"Column {column!r} is not in the table that holds the model's inputs.")
+    table[column] = read.texts[column]

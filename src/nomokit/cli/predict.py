@@ -1,0 +1,63 @@
+"""`nomokit predict`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from nomokit.api.predict_options import PredictOptions
+from nomokit.cli.options import FLATTEN, keywords
+from nomokit.output.text import printable
+from nomokit.wording import count
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def predict(
+    model: str,
+    data: str,
+    /,
+    *,
+    out: str | None = None,
+    options: Annotated[PredictOptions | None, FLATTEN] = None,
+) -> None:
+    """Give each new patient's risk, one row for each row of the data.
+
+    Parameters
+    ----------
+    model
+        A model file, or the name of a published model.
+    data
+        A table with a column for each of the model's inputs.
+    out
+        The CSV file to write. By default the table goes to standard output.
+    """
+    from nomokit.api.predict import predict as predict_risks
+
+    table = predict_risks(model, data, out, **keywords(options))
+    if out is None:
+        _print_table(table)
+    # On standard error, so that standard output holds the table and nothing else.
+    for line in _remarks(table, out):
+        print(printable(line), file=sys.stderr)
+
+
+def _print_table(table: "DataFrame") -> None:
+    from nomokit.output.files import as_bytes
+    from nomokit.output.tables import csv_text
+
+    try:
+        sys.stdout.buffer.write(as_bytes(csv_text(table)))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # A reader such as `head` has had enough. Python would flush, and fail, again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _remarks(table: "DataFrame", out: str | None) -> list[str]:
+    findings = sorted(table.attrs["findings"], key=lambda finding: not finding.serious)
+    lines = [f"{'Warning' if each.serious else 'Note'}: {each.message}" for each in findings]
+    if out is not None:
+        scored = count(table["linear_predictor"].count(), "row")
+        lines.append(f"Scored {scored} of {len(table):,}. Wrote {out}")
+    return lines

@@ -1,0 +1,65 @@
+"""New patients' scores and risks, as a table."""
+
+import numpy as np
+import pandas as pd
+
+from nomokit.arrays import Columns, Floats
+from nomokit.cohort.cohort import NewPatients
+from nomokit.model.model import Model
+from nomokit.nomography.points import points_scale
+from nomokit.output.exports.description import no_risk_reason, risk_column
+
+_CELLS_AT_ONCE = 1_000_000
+_OVERFLOW = "A value is too extreme to score."
+
+
+def prediction_table(model: Model, patients: NewPatients) -> pd.DataFrame:
+    """linear_predictor, points, the risks, note, then any 95% limits. One row for each patient."""
+    rows = len(patients.notes)
+    numbers = _empty_numbers(model, rows)
+    # In blocks, so that the design matrix stays small however many patients there are.
+    step = max(_CELLS_AT_ONCE // (len(model.coefficients) + 1), 1)
+    for start in range(0, rows, step):
+        block = slice(start, min(start + step, rows))
+        columns = {name: values[block] for name, values in patients.columns.items()}
+        with np.errstate(over="ignore", invalid="ignore"):
+            scored = _scored(model, columns, block.stop - start)
+        for name, values in scored.items():
+            numbers[name][block] = values
+    score = numbers["linear_predictor"]
+    if scale := points_scale(model):
+        numbers["points"] = scale.total(score)
+    table = pd.DataFrame(numbers, copy=False)
+    after_risks = 2 + max(len(model.risk_horizons or model.horizons), 1)
+    table.insert(after_risks, "note", _notes(model, patients, score))
+    return table
+
+
+def _empty_numbers(model: Model, rows: int) -> dict[str, Floats]:
+    horizons = model.risk_horizons or model.horizons or (None,)
+    names = ["linear_predictor", "points", *map(risk_column, horizons)]
+    if model.has_intervals:
+        names += [risk_column(at, end) for at in model.risk_horizons for end in ("lower", "upper")]
+    return {name: np.full(rows, np.nan) for name in names}
+
+
+def _scored(model: Model, columns: Columns, rows: int) -> dict[str, Floats]:
+    score = model.linear_predictor(columns, rows)
+    usable = np.isfinite(score)
+    for values in columns.values():
+        usable &= np.isfinite(values)
+    results = {"linear_predictor": score}
+    for horizon in model.risk_horizons:
+        results[risk_column(horizon)] = model.risk(score, horizon)
+        if interval := model.risk_interval(columns, horizon, rows):
+            results[risk_column(horizon, "lower")] = interval.lower
+            results[risk_column(horizon, "upper")] = interval.upper
+    return {name: np.where(usable, values, np.nan) for name, values in results.items()}
+
+
+def _notes(model: Model, patients: NewPatients, score: Floats) -> "pd.Series[str]":
+    notes = pd.Series(patients.notes, dtype=str)
+    notes[np.isnan(score) & (notes == "")] = _OVERFLOW
+    if not model.risk_horizons:
+        notes = (no_risk_reason(model) + " " + notes).str.rstrip()
+    return notes
