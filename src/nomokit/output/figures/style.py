@@ -1,10 +1,20 @@
-"""The look that all figures share."""
+"""The look that all figures share, and the quick way to start one."""
 
+import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from nomokit.output.figures.fonts import font_families
 
 INK, MUTED, FAINT = "#1c2430", "#667085", "#dde2e9"
 PALETTE = ("#1f5fa8", "#d1600f", "#1b8a6b", "#a8478f", "#8a6d1a", "#4ba3d8", "#5b6472")
@@ -12,31 +22,104 @@ PALETTE = ("#1f5fa8", "#d1600f", "#1b8a6b", "#a8478f", "#8a6d1a", "#4ba3d8", "#5
 ACCENT, HIGHLIGHT = PALETTE[0], PALETTE[1]
 COLUMN_INCHES, PAGE_INCHES = 3.5, 7.2
 
+_SETTINGS: dict[Any, Any] = {
+    "font.size": 8,
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.7,
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    # A fixed height spares matplotlib from measuring every tick label to place the title.
+    "axes.titley": 1.0,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 7.5,
+    "lines.linewidth": 1.4,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "nomokit",
+}
+_DEFAULTS = {key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"}
+
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Build and save figures inside this. It leaves the user's own settings untouched."""
-    settings: dict[Any, Any] = {
-        "font.family": ["DejaVu Sans"],
-        "font.size": 8,
-        "text.parse_math": False,
-        "text.color": INK,
-        "axes.edgecolor": MUTED,
-        "axes.labelcolor": INK,
-        "axes.linewidth": 0.7,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.titlesize": 8.5,
-        "axes.titlelocation": "left",
-        "xtick.color": MUTED,
-        "ytick.color": MUTED,
-        "xtick.labelcolor": INK,
-        "ytick.labelcolor": INK,
-        "legend.frameon": False,
-        "legend.fontsize": 7.5,
-        "lines.linewidth": 1.4,
-        "pdf.fonttype": 42,
-        "svg.hashsalt": "nomokit",
-    }
-    with mpl.rc_context(settings):
-        yield
+    """Build and save figures inside this. It neither uses nor changes the user's own settings."""
+    font_log = logging.getLogger("matplotlib.font_manager")
+    level = font_log.level
+    with mpl.rc_context(), warnings.catch_warnings():
+        dict.update(mpl.rcParams, _DEFAULTS)
+        mpl.rcParams.update(_SETTINGS | {"font.family": list(font_families())})
+        # Saving names the missing font once, in place of a warning for each character and weight.
+        warnings.filterwarnings("ignore", "(?s)Glyph .* missing from|Matplotlib currently does not")
+        font_log.setLevel(logging.ERROR)
+        try:
+            yield
+        finally:
+            font_log.setLevel(level)
+
+
+class HouseFigure(Figure):
+    """Keeps its fonts and look wherever it is drawn, since matplotlib makes ticks only then."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with house_style():
+            super().draw(renderer)
+
+    def get_tightbbox(self, *arguments: Any, **keywords: Any) -> Any:
+        with house_style():
+            return super().get_tightbbox(*arguments, **keywords)
+
+    def _repr_svg_(self) -> str:
+        buffer = BytesIO()
+        self.savefig(buffer, format="svg")
+        return buffer.getvalue().decode()
+
+
+@dataclass(frozen=True)
+class Margins:
+    """Inches around each panel, for its tick labels, axis labels and title."""
+
+    left: float = 0.58
+    right: float = 0.14
+    bottom: float = 0.46
+    top: float = 0.26
+
+
+def panels(
+    count: int = 1,
+    *,
+    columns: int = 2,
+    width: float | None = None,
+    height: float = 3.0,
+    margins: Margins | None = None,
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels in reading order, at fixed margins and with no layout engine.
+
+    `width` is the whole figure's: by default a journal's column for one panel and its page for
+    more. `height` is that of one row. Call it, and draw, inside `house_style()`. To stay quick,
+    give a legend its `loc`, and draw many marks with one call.
+    """
+    margins, columns = margins or Margins(), min(columns, count)
+    rows = -(-count // columns)
+    width = width or (COLUMN_INCHES if columns == 1 else PAGE_INCHES)
+    figure, cell = HouseFigure(figsize=(width, rows * height)), width / columns
+    wide, high = cell - margins.left - margins.right, height - margins.bottom - margins.top
+    made = []
+    for row, column in (divmod(index, columns) for index in range(count)):
+        left, bottom = column * cell + margins.left, (rows - 1 - row) * height + margins.bottom
+        box = (left / width, bottom / (rows * height), wide / width, high / (rows * height))
+        axes = figure.add_axes(box)
+        axes.xaxis.set_label_coords(0.5, -0.26 / high)
+        axes.yaxis.set_label_coords(-(margins.left - 0.17) / wide, 0.5)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        made.append(axes)
+    return figure, made

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from nomokit.findings import Finding
 from nomokit.model.model import Model
 
 if TYPE_CHECKING:
@@ -64,6 +65,16 @@ Block: TypeAlias = Paragraph | Bullets | Callout | Code | Table | Picture
 
 
 @dataclass(frozen=True)
+class Image:
+    """A picture once drawn. `font_advice` names the font that its labels lacked, if any."""
+
+    svg: bytes
+    png: bytes
+    inches: tuple[float, float]
+    font_advice: str = ""
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
@@ -79,6 +90,14 @@ class Report:
     def pictures(self) -> list[Picture]:
         blocks = (block for section in self.sections for block in section.blocks)
         return [block for block in blocks if isinstance(block, Picture)]
+
+
+def findings_blocks(findings: Sequence[Finding]) -> list[Block]:
+    """A warning box for the serious findings, then a plain one for the rest."""
+    serious = list(dict.fromkeys(each.message for each in findings if each.serious))
+    others = list(dict.fromkeys(each.message for each in findings if not each.serious))
+    boxes = Callout("What to worry about", serious, "warning"), Callout("Notes", others)
+    return [box for box in boxes if box.items]
 
 
 @dataclass(frozen=True)

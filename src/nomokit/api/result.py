@@ -1,0 +1,89 @@
+"""What every result can do: save itself, and show its tables and figures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nomokit.output.report.document import Bundle, Picture
+from nomokit.wording import quoted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+class Figures(Mapping[str, "Figure"]):
+    """matplotlib figures by name, each drawn when first asked for."""
+
+    def __init__(self, pictures: Sequence[Picture]) -> None:
+        self._pictures = {picture.name: picture for picture in pictures}
+        self._drawn: dict[str, Figure] = {}
+
+    def __getitem__(self, name: str) -> "Figure":
+        from nomokit.output.figures.style import house_style
+
+        if name not in self._pictures:
+            raise KeyError(f"There is no figure {name!r}. The figures are {quoted(self, 40)}.")
+        if name not in self._drawn:
+            with house_style():
+                self._drawn[name] = self._pictures[name].draw()
+        return self._drawn[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._pictures
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._pictures)
+
+    def __len__(self) -> int:
+        return len(self._pictures)
+
+    def __repr__(self) -> str:
+        return f"Figures({list(self)})"
+
+
+class Result(ABC):
+    """Nothing is drawn or written until it is asked for."""
+
+    @abstractmethod
+    def _bundle(self) -> Bundle:
+        """The report, tables and model. It is called once."""
+
+    @cached_property
+    def _contents(self) -> Bundle:
+        return self._bundle()
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the results folder, and return the path of its report.html.
+
+        Earlier results there are replaced; an input, or a file of the user's, never is.
+        """
+        from nomokit.output.folder import write_folder
+
+        return write_folder(self._contents, folder)
+
+    @property
+    def tables(self) -> "dict[str, DataFrame]":
+        """Copies of the tables that `save` writes, by name."""
+        return {name: table.copy() for name, table in self._contents.tables.items()}
+
+    @cached_property
+    def figures(self) -> Figures:
+        """The report's figures, by name. Changing one does not change what `save` writes."""
+        return Figures(self._contents.report.pictures)
+
+    def _repr_html_(self) -> str:
+        from nomokit.output.figures.saving import render_pictures
+        from nomokit.output.report.html import report_html
+
+        report = self._contents.report
+        return report_html(report, render_pictures(report.pictures, png=False), whole_page=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out what is cached, so that a result can pass between processes."""
+        return {
+            key: each for key, each in vars(self).items() if key not in ("_contents", "figures")
+        }

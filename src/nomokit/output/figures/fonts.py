@@ -1,0 +1,45 @@
+"""Fonts for labels in any script, and what to say when one is not installed."""
+
+from functools import cache
+
+from matplotlib.font_manager import findfont, fontManager, get_font
+
+from nomokit.wording import quoted
+
+MAIN_FONT = "DejaVu Sans"
+"""It comes with matplotlib, and has Latin, Greek, Cyrillic, Hebrew and Arabic letters."""
+_PAN_CJK = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "Arial Unicode MS")
+FALLBACKS = (
+    (*_PAN_CJK, "Noto Sans SC", "Microsoft YaHei", "PingFang SC", "Hiragino Sans GB", "SimHei",
+     "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
+    (*_PAN_CJK, "Noto Sans JP", "Yu Gothic", "Meiryo", "Hiragino Sans", "IPAGothic"),
+    (*_PAN_CJK, "Noto Sans KR", "Malgun Gothic", "Apple SD Gothic Neo", "NanumGothic"),
+    ("Noto Sans Thai", "Leelawadee UI", "Thonburi"),
+    ("Noto Sans Devanagari", "Nirmala UI", "Kohinoor Devanagari"),
+)  # fmt: skip
+"""For Chinese, Japanese, Korean, Thai and Devanagari, the choices in order."""
+
+
+@cache
+def font_families() -> tuple[str, ...]:
+    """The main font, then one installed font for each script. Each one slows every label."""
+    installed = {font.name for font in fontManager.ttflist}
+    firsts = (next((name for name in names if name in installed), MAIN_FONT) for names in FALLBACKS)
+    return tuple(dict.fromkeys((MAIN_FONT, *firsts)))
+
+
+def font_advice(text: str) -> str:
+    """What to install so that this text can be drawn; empty if it already can."""
+    lacking = [each for each in dict.fromkeys(text) if not each.isascii() and each.isprintable()]
+    for family in font_families():
+        if lacking:
+            font = get_font(findfont(family))
+            lacking = [each for each in lacking if not font.get_char_index(ord(each))]
+    if not lacking:
+        return ""
+    return (
+        f"No installed font has the characters {quoted(lacking, 5)}, so they are drawn as boxes. "
+        "Install Noto Sans CJK for Chinese, Japanese or Korean (fonts-noto-cjk on Debian), Noto "
+        "Sans Thai or Noto Sans Devanagari. Then delete the fontlist file in the folder that "
+        "matplotlib.get_cachedir() names, and run again."
+    )

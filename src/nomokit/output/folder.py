@@ -1,0 +1,49 @@
+"""What a results folder holds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nomokit.output.receipts import PathName
+from nomokit.output.replacing import check_replaceable, replace_results
+from nomokit.output.report.document import Bundle
+from nomokit.output.tables import csv_text
+
+FIXED_NAMES = ("report.html", "report.docx", "model.json", "calculator.html")
+
+
+def check_folder(path: PathName, inputs: Sequence[PathName] = ()) -> None:
+    """Refuse, before any long work, a folder that the results could not safely go into."""
+    check_replaceable(path, FIXED_NAMES, inputs)
+
+
+def write_folder(bundle: Bundle, path: PathName) -> Path:
+    """Write the results, in place of any earlier ones, and return the path of report.html."""
+    check_replaceable(path, FIXED_NAMES[:2], bundle.inputs)
+    replace_results(path, _model_files(bundle) | _report_files(bundle), bundle.inputs)
+    return Path(path).expanduser() / "report.html"
+
+
+def _model_files(bundle: Bundle) -> dict[str, bytes | str]:
+    if bundle.model is None:
+        return {}
+    from nomokit.model.file import model_json
+    from nomokit.output.calculator.page import calculator_html
+
+    return {
+        "model.json": model_json(bundle.model),
+        "calculator.html": calculator_html(bundle.model),
+    }
+
+
+def _report_files(bundle: Bundle) -> dict[str, bytes | str]:
+    from nomokit.output.figures.saving import render_pictures
+    from nomokit.output.report.html import report_html
+    from nomokit.output.report.word import report_docx
+
+    images = render_pictures(bundle.report.pictures)
+    return {
+        **{f"tables/{name}.csv": csv_text(table) for name, table in bundle.tables.items()},
+        **{f"figures/{name}.svg": image.svg for name, image in images.items()},
+        "report.docx": report_docx(bundle.report, images),
+        "report.html": report_html(bundle.report, images),
+    }

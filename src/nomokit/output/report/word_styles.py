@@ -1,0 +1,100 @@
+"""An empty Word document with our page, styles and footer."""
+
+from dataclasses import dataclass
+
+import docx
+from docx.document import Document
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml.ns import nsdecls
+from docx.oxml.parser import parse_xml
+from docx.oxml.xmlchemy import BaseOxmlElement
+from docx.shared import Mm, Pt, RGBColor
+from docx.styles.style import ParagraphStyle
+from docx.text.paragraph import Paragraph
+
+TEXT_WIDTH, TEXT_HEIGHT = Mm(174), Mm(253)
+_INK, _MUTED, _ACCENT = "1C2430", "566074", "1F5FA8"
+
+
+@dataclass(frozen=True)
+class _Style:
+    """Sizes in points. `box` holds the colours of the rule at the left and of the ground."""
+
+    size: float
+    before: float = 0
+    after: float = 6
+    bold: bool = False
+    colour: str = _INK
+    font: str = "Calibri"
+    with_next: bool = False
+    box: tuple[str, str] | None = None
+
+
+_STYLES = {
+    "Normal": _Style(10.5),
+    "Title": _Style(22, after=4, bold=True),
+    "Subtitle": _Style(12, after=10, colour=_MUTED),
+    "Heading 1": _Style(14, before=18, bold=True, colour=_ACCENT, with_next=True),
+    "List Bullet": _Style(10.5, after=4),
+    "Caption": _Style(9.5, before=8, after=6),
+    "Figure": _Style(10.5, before=10, after=0, with_next=True),
+    "Table Text": _Style(8.5, before=2, after=2),
+    "Table Heading": _Style(8.5, before=2, after=2, bold=True),
+    "Table Note": _Style(8.5, before=4, after=8, colour=_MUTED),
+    "Code": _Style(8.5, font="Consolas", box=("DDE2E9", "F4F6F9")),
+    "Plain Box": _Style(10.5, before=4, after=4, box=(_ACCENT, "F0F5FB")),
+    "Warning Box": _Style(10.5, before=4, after=4, box=("C2560A", "FDF4EA")),
+    "Footer": _Style(8.5, after=0, colour=_MUTED),
+}
+
+
+def blank_document() -> Document:
+    """An A4 document with numbered pages."""
+    document = docx.Document()
+    # The stock template has 160 styles, and each use of a style searches them all.
+    for style in list(document.styles):
+        if style.name in _STYLES or not style.element.default:
+            style.delete()
+    for name, look in _STYLES.items():
+        style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, builtin=True)
+        _apply(look, style)
+    document.styles["Normal"].element.default = True
+    document.styles["Heading 1"].element.pPr.append(_element("outlineLvl", 'w:val="0"'))
+    document.styles["List Bullet"].element.pPr.get_or_add_numPr().get_or_add_numId().val = 1
+    page = document.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = Mm(18)
+    page.top_margin = page.bottom_margin = Mm(22)
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    add_field(footer, "PAGE", 1)
+    return document
+
+
+def add_field(paragraph: Paragraph, instruction: str, value: int, bold: bool = False) -> None:
+    """A number that Word keeps up to date."""
+    field, run = _element("fldSimple", f'w:instr="{instruction}"'), paragraph.add_run(str(value))
+    run.bold = bold
+    run.element.addprevious(field)
+    field.append(run.element)
+
+
+def _apply(look: _Style, style: ParagraphStyle) -> None:
+    style.quick_style = True
+    font, spacing = style.font, style.paragraph_format
+    font.name, font.size, font.bold = look.font, Pt(look.size), look.bold
+    font.color.rgb = RGBColor.from_string(look.colour)
+    if look.box:
+        rule, ground = look.box
+        borders = _element("pBdr")
+        borders.append(_element("left", f'w:val="single" w:sz="24" w:space="6" w:color="{rule}"'))
+        shading = _element("shd", f'w:val="clear" w:color="auto" w:fill="{ground}"')
+        style.element.get_or_add_pPr().extend([borders, shading])
+        spacing.left_indent = Pt(9)
+    spacing.space_before, spacing.space_after = Pt(look.before), Pt(look.after)
+    spacing.line_spacing, spacing.keep_with_next = 1.08, look.with_next
+
+
+def _element(tag: str, attributes: str = "") -> BaseOxmlElement:
+    return parse_xml(f"<w:{tag} {nsdecls('w')} {attributes}/>")
