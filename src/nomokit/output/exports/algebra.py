@@ -16,6 +16,7 @@ from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
 from nomokit.model.terms import Basis, Cut, Levels, Line, Lookup, Polynomial, Spline, Term
+from nomokit.wording import number
 
 
 class Dialect(ABC):
@@ -92,7 +93,8 @@ def linear_predictor(model: Model, dialect: Dialect) -> LinearPredictor:
     ):
         anchor = _anchor(coefficient, centre)
         parts.append(coefficient * (anchor - centre))
-        summands.append(Summand(name, coefficient, dialect.shifted(expression, -anchor), reach))
+        label = f"{name} {sign(-anchor)} {number(abs(anchor), 15)}" if anchor else name
+        summands.append(Summand(label, coefficient, dialect.shifted(expression, -anchor), reach))
     return LinearPredictor(math.fsum(parts), tuple(summands))
 
 

@@ -1,6 +1,7 @@
 """What every export says about its model."""
 
-from nomokit import __version__
+from importlib.metadata import version
+
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.wording import count, number
@@ -23,7 +24,7 @@ def provenance(model: Model) -> list[str]:
         *origin.validation,
         *origin.limits,
         *([no_risk_reason(model)] if not model.risk_horizons else []),
-        f"Exported by nomokit {__version__}.",
+        f"Exported by nomokit {version('nomokit')}.",
     ]
 
 

@@ -21,8 +21,10 @@ _WIDTHS = (40, 22, 38, 18)
 
 @dataclass(frozen=True)
 class _Shared:
-    """What both scoring sheets refer to. The Model sheet lists the intercept, each coefficient,
-    and each risk's offset, down column B."""
+    """What both scoring sheets refer to.
+
+    The Model sheet lists the intercept, each coefficient and each risk's offset down column B.
+    """
 
     model: Model
     scale: PointsScale | None
@@ -81,7 +83,7 @@ def _write_model(sheet: Sheet, shared: _Shared) -> str:
         codes, formulas.all_numbers(f"Patient!{_input_cells('E', inputs)}", inputs)
     )
     total = algebra.linear_predictor(model, _unplaced(model))
-    for column, heading in enumerate(("Term", "Coefficient", "This patient's share")):
+    for column, heading in enumerate(("Term", "Coefficient", "For this patient")):
         sheet.text(0, column, heading, "header", align="right" if column else "left")
     sheet.text(1, 0, "Intercept")
     sheet.cells.write_number(1, 1, total.intercept)
@@ -171,7 +173,7 @@ def _write_many(sheet: Sheet, shared: _Shared) -> None:
         sheet.text(0, column, heading, "header", align="center", **colour)
         sheet.cells.set_column(column, column, min(max(display_width(heading) + 3, 13), 30))
     note = len(headings) - 1
-    sheet.cells.set_column(note, note, 44)
+    sheet.cells.set_column(note, note, 70)
     rows = range(1, 1 + max(1, min(100, 10_000 // (len(headings) + len(workings) + len(names)))))
     for row in rows:
         sheet.cells.write_blank(row, 0, None, sheet.style("entry", num_format="@", align="left"))
@@ -210,6 +212,5 @@ def _write_row(sheet: Sheet, shared: _Shared, row: int, note: int) -> None:
     if size:
         labels = f"$B$1:{xl_rowcol_to_cell(0, size, True, True)}"
         message = formulas.message(labels, span(code, size), span(check, size), total)
-        sheet.formula(
-            row, note, f'=IF(COUNTA({span(1, size)})=0,"",{message})', "warning", indent=1
-        )
+        unless_unused = f'=IF(COUNTA({span(1, size)})=0,"",{message})'
+        sheet.formula(row, note, unless_unused, "warning", indent=1, text_wrap=False)
