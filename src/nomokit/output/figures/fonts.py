@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.textpath import text_to_path
 
 from nomokit.wording import quoted
 
@@ -43,3 +44,9 @@ def font_advice(text: str) -> str:
         "Sans Thai or Noto Sans Devanagari. Then delete the fontlist file in the folder that "
         "matplotlib.get_cachedir() names, and run again."
     )
+
+
+def text_inches(text: str, points: float) -> float:
+    """The width of one line of text. Call it inside `house_style()`."""
+    font = FontProperties(family=list(font_families()), size=points)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72

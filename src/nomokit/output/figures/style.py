@@ -12,6 +12,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 from nomokit.output.figures.fonts import font_families
@@ -29,7 +30,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.edgecolor": MUTED,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.7,
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 8.5,
@@ -46,7 +47,9 @@ _SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "nomokit",
 }
-_DEFAULTS = {key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"}
+_DEFAULTS: dict[Any, Any] = {
+    key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"
+}
 
 
 @contextmanager
