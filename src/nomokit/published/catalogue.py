@@ -4,7 +4,7 @@ import os
 from os import PathLike
 from pathlib import Path
 
-from nomokit.errors import ModelError
+from nomokit.errors import ModelError, OptionError
 from nomokit.model.file import read_model
 from nomokit.model.model import Model
 from nomokit.wording import listing, suggestion
@@ -20,9 +20,20 @@ def published_files() -> dict[str, Path]:
     return _files("models")
 
 
-def template_files() -> dict[str, Path]:
-    """The file of each template, by name."""
-    return _files("templates")
+def template_summaries() -> dict[str, str]:
+    """What each template is for: the comment on its first line."""
+    return {name: template_text(name).partition("\n")[0][2:] for name in _files("templates")}
+
+
+def template_text(name: str) -> str:
+    """A template, or a built-in model's own file, to copy."""
+    files = _files("templates") | published_files()
+    if not isinstance(name, str) or name.casefold() not in files:
+        raise OptionError(
+            f"There is no template {name!r}.{suggestion(str(name), files)} "
+            f"Use {listing(files, 20, 'or')}."
+        )
+    return files[name.casefold()].read_text("utf-8")
 
 
 def find_model(name_or_path: str | PathLike[str]) -> Model:

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from nomokit.model.file.mistakes import MistakeError, mistake
@@ -20,6 +20,7 @@ class Keys(BaseModel):
 
 
 Schema = TypeVar("Schema", bound=Keys)
+Positive = Annotated[float, Field(gt=0)]
 
 _UNKNOWN = ("extra_forbidden", "unexpected_keyword_argument")
 _TABLE = "must be a table of keys and values"
@@ -45,8 +46,8 @@ _REMEDIES = {
 }
 
 
-def validated(schema: type[Schema], data: dict[str, Any]) -> Schema:
-    """`data` as `schema`, or the one mistake that is best mended first."""
+def validated(schema: type[Schema], data: dict[str, Any], within: str = "") -> Schema:
+    """`data`, the table at the key `within`, as `schema`; or the mistake to mend first."""
     try:
         # By way of JSON, where strict mode takes lists for tuples and tables for dataclasses.
         return schema.model_validate_json(json.dumps(data, default=str))
@@ -54,13 +55,15 @@ def validated(schema: type[Schema], data: dict[str, Any]) -> Schema:
         errors = failure.errors(include_url=False)
     # A misspelt key is also reported as a missing one, and the misspelling is the better clue.
     first = min(errors, key=lambda error: error["type"] not in _UNKNOWN)
-    raise _explained(first, data, schema)
+    path = _path(first["loc"], data, absent=first["type"] == "missing")
+    raise _explained(first, (within + path).removeprefix("."), schema)
 
 
-def _explained(error: ErrorDetails, data: dict[str, Any], schema: type[Keys]) -> MistakeError:
+def _explained(error: ErrorDetails, key: str, schema: type[Keys]) -> MistakeError:
     kind, place = error["type"], error["loc"]
-    key = _key(place, data, absent=kind == "missing")
     if kind in _UNKNOWN:
+        if len(place) > 1 and place[-1] in schema.model_fields:
+            return mistake(key, "is misplaced. Move it to the top, above the first [table].")
         known = _keys_beside(place, schema.model_json_schema())
         return mistake(
             key,
@@ -75,7 +78,7 @@ def _explained(error: ErrorDetails, data: dict[str, Any], schema: type[Keys]) ->
     return mistake(key, f"is {json.dumps(error['input'], ensure_ascii=False)[:60]}. It {remedy}.")
 
 
-def _key(place: tuple[int | str, ...], data: Any, absent: bool) -> str:
+def _path(place: tuple[int | str, ...], data: Any, absent: bool) -> str:
     """The path as the file spells it, without the steps that pydantic adds for unions."""
     key = ""
     for position, step in enumerate(place, start=1):
@@ -85,7 +88,7 @@ def _key(place: tuple[int | str, ...], data: Any, absent: bool) -> str:
         elif not (absent and position == len(place)):
             continue
         key += f"[{step + 1}]" if isinstance(step, int) else f".{step}"
-    return key.removeprefix(".")
+    return key
 
 
 def _keys_beside(place: tuple[int | str, ...], root: dict[str, Any]) -> list[str]:

@@ -26,7 +26,7 @@ _ROUNDING = 1e-6
 def check_model(model: Model) -> None:
     """Raise the first rule that the model breaks."""
     _check_design(model.design)
-    _check_outcome(model.outcome)
+    check_outcome(model.outcome)
     _check_origin(model.origin)
     limits.HORIZONS.check(len(model.horizons), "The model")
     require_distinct(model.horizons, "horizons")
@@ -118,7 +118,7 @@ def _check_basis(basis: Basis, design: Design, key: str) -> None:
             )
 
 
-def _check_outcome(outcome: Outcome) -> None:
+def check_outcome(outcome: Outcome) -> None:
     for key in ("time", "start", "time_unit", "competing"):
         holds = outcome.timed or not getattr(outcome, key)
         require(holds, f"outcome.{key}", "does not apply to a binary outcome. Remove it.")

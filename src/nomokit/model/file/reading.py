@@ -8,7 +8,6 @@ from typing import Any
 
 from nomokit import limits
 from nomokit.errors import ModelError
-from nomokit.model.file.checks import check_model
 from nomokit.model.file.mistakes import MistakeError, require
 from nomokit.model.file.writing import FORMAT, VERSION
 from nomokit.model.model import Model
@@ -66,13 +65,15 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _model(data: dict[str, Any]) -> Model:
-    # Imported here, so that code that only writes models does not wait for pydantic.
-    from nomokit.model.file.schema import full_model
-
     _check_version(data)
-    model = full_model(data)
-    check_model(model)
-    return model
+    # Imported here, so that each form loads only its own reader, and writing loads neither.
+    if "terms" in data or "origin" in data:
+        from nomokit.model.file.schema import full_model
+
+        return full_model(data)
+    from nomokit.model.file.typed.assembly import typed_model
+
+    return typed_model(data)
 
 
 def _check_version(data: dict[str, Any]) -> None:

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from nomokit import limits
 from nomokit.model.design import Design
-from nomokit.model.file.boundary import Keys, validated
+from nomokit.model.file.boundary import Keys, Positive, validated
+from nomokit.model.file.checks import check_model
 from nomokit.model.file.mistakes import require, require_length
 from nomokit.model.file.writing import TAGS
 from nomokit.model.model import Baseline, Matrix, Model, Origin
@@ -15,7 +16,6 @@ from nomokit.model.terms import Basis, Term, Transform
 from nomokit.wording import quoted
 
 _TYPES = {tag: kind for kind, tag in TAGS.items()}
-Positive = Annotated[float, Field(gt=0)]
 
 
 class _Tagged(Keys):
@@ -132,7 +132,7 @@ def full_model(data: dict[str, Any]) -> Model:
     limits.CANDIDATES.check(len(coefficients), "The model")
     terms = tuple(term.value(f"terms[{at}]") for at, term in enumerate(file.terms, start=1))
     centres = (term.centre or (0.0,) * len(term.coefficients) for term in file.terms)
-    return Model(
+    model = Model(
         outcome=file.outcome,
         design=Design(tuple(predictor.value() for predictor in file.predictors), terms),
         coefficients=coefficients,
@@ -144,3 +144,5 @@ def full_model(data: dict[str, Any]) -> Model:
         covariance=file.covariance,
         points_per_unit=file.points_per_unit,
     )
+    check_model(model)
+    return model

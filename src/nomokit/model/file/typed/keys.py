@@ -1,0 +1,121 @@
+"""The keys of the short form. What a term takes depends on the term, so that is read later."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from nomokit import limits
+from nomokit.model.file.boundary import Keys, Positive
+from nomokit.model.file.mistakes import mistake, require
+from nomokit.model.outcome import Outcome
+from nomokit.wording import quoted, suggestion
+
+
+class PredictorKeys(Keys):
+    label: str = ""
+    unit: str = ""
+    range: tuple[float, float] | None = None
+    ratio: tuple[str, str] | None = None
+    levels: Annotated[tuple[str | int, ...], Field(max_length=limits.LEVELS.most)] | None = None
+
+
+class StepKeys(Keys):
+    value: float
+    per: Positive
+
+
+class BaselineKeys(Keys):
+    intercept: float | None = None
+    survival: Any = None
+    risk: Any = None
+    centre: Any = None
+
+
+class AxisKeys(Keys):
+    values: tuple[float, ...] = ()
+    points: tuple[float, ...] = ()
+    per_unit: float | None = None
+
+
+class RiskAxisKeys(Keys):
+    horizon: Positive | None = None
+    points: tuple[float, ...]
+    risk: Any = None
+    survival: Any = None
+
+
+class WorkedKeys(Keys):
+    patient: dict[str, Any]
+    horizon: Positive | None = None
+    risk: float | None = None
+    survival: float | None = None
+    points: float | None = None
+    linear_predictor: float | None = None
+    tolerance: Positive | None = None
+
+
+class TypedFile(Keys):
+    format: str = ""
+    version: int = 1
+    title: str = ""
+    citation: str = ""
+    population: str = ""
+    patients: Annotated[int, Field(gt=0)] | None = None
+    events: Annotated[int, Field(gt=0)] | None = None
+    validation: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
+    horizons: tuple[Positive, ...] = ()
+    points_per_unit: Positive | None = None
+    more_points_lower_risk: bool = False
+    outcome: Outcome
+    predictors: dict[str, PredictorKeys]
+    coefficients: dict[str, Any] | None = None
+    odds_ratios: dict[str, Any] | None = None
+    hazard_ratios: dict[str, Any] | None = None
+    baseline: BaselineKeys | None = None
+    points: dict[str, Any] | None = None
+    risk_axis: tuple[RiskAxisKeys, ...] = ()
+    worked: tuple[WorkedKeys, ...] = ()
+
+
+def one_number(given: object, key: str) -> float:
+    if isinstance(given, bool) or not isinstance(given, int | float) or not abs(given) < 1e100:
+        raise mistake(key, f"is {str(given)[:60]!r}. It must be a finite number, without quotes.")
+    return float(given)
+
+
+def numbers(given: object, key: str) -> list[float]:
+    """A list of numbers, for which one number may stand."""
+    return [one_number(each, key) for each in (given if isinstance(given, list) else [given])]
+
+
+def one_of(table: Keys, choices: Iterable[str], key: str) -> str:
+    """Which of several keys that exclude each other the table has."""
+    choices = list(choices)
+    given = [choice for choice in choices if getattr(table, choice) is not None]
+    wanted = quoted(choices, last="or")
+    require(given, key, f"needs one of {wanted}. Add the one that the source gives.")
+    require(len(given) == 1, key, f"has {quoted(given)}. Keep one.")
+    return given[0]
+
+
+def refuse(table: Keys, names: Iterable[str], key: str, problem: str) -> None:
+    """Stop at any of these keys that the table has."""
+    for name in names:
+        require(name not in table.model_fields_set, f"{key}.{name}".lstrip("."), problem)
+
+
+def by_label(given: dict[str, Any], labels: Iterable[str], key: str, noun: str) -> dict[str, Any]:
+    """A table with its keys spelt as in `labels`, whatever their letter case."""
+    spelling = {label.casefold(): label for label in labels}
+    found: dict[str, Any] = {}
+    for name, value in given.items():
+        label = spelling.get(name.strip().casefold())
+        if label is None:
+            known = list(spelling.values())
+            hint = f"{suggestion(name, known)} Choose from {quoted(known, 20)}."
+            raise mistake(f"{key}.{name}", f"is not {noun}.{hint}")
+        require(label not in found, key, f"has {label!r} twice. Keep one.")
+        found[label] = value
+    return found

@@ -1,0 +1,94 @@
+"""Worked patients: the source's own examples, which the typed model must reproduce."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.model.design import Design
+from nomokit.model.file.mistakes import mistake, require
+from nomokit.model.file.typed.equation import PointsRule, stated_risks
+from nomokit.model.file.typed.keys import WorkedKeys, by_label, one_number, one_of, refuse
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical
+from nomokit.wording import listing, number, quoted
+
+_SCORE_TOLERANCE = 0.05
+_RISK_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class _Check:
+    stated: float
+    found: float
+    tolerance: float
+
+
+def check_worked(keys: WorkedKeys, model: Model, rule: PointsRule | None, key: str) -> None:
+    """Stop unless the model gives this patient what the source does."""
+    score = model.linear_predictor(_columns(keys, model.design, f"{key}.patient"), 1)
+    problem = "has a value that a logarithm, root or ratio cannot take. Correct it."
+    require(np.isfinite(score[0]), f"{key}.patient", problem)
+    checks = _checks(keys, model, rule, score, key)
+    require(checks, key, "has no result. Add `risk`, `survival`, `points` or `linear_predictor`.")
+    for name, check in checks.items():
+        tolerance = keys.tolerance or check.tolerance
+        require(
+            abs(check.found - check.stated) <= tolerance,
+            f"{key}.{name}",
+            f"is {number(check.stated)}, but the model as typed gives {number(check.found)}. Check "
+            "each value's sign and unit, the reference levels and the baseline. If the source "
+            f"rounded by more than {number(tolerance, 2)}, set `tolerance` for this patient.",
+        )
+
+
+def _checks(
+    keys: WorkedKeys, model: Model, rule: PointsRule | None, score: Floats, key: str
+) -> dict[str, _Check]:
+    checks = {}
+    if keys.points is not None:
+        if rule is None:
+            raise mistake(f"{key}.points", "goes only with a [points] table. Remove it.")
+        points = rule.at_zero + rule.per_unit * score[0]
+        checks["points"] = _Check(keys.points, points, _SCORE_TOLERANCE * abs(rule.per_unit))
+    if keys.linear_predictor is not None:
+        checks["linear_predictor"] = _Check(keys.linear_predictor, score[0], _SCORE_TOLERANCE)
+    if keys.risk is None and keys.survival is None:
+        refuse(keys, ("horizon",), key, "goes only with `risk` or `survival`. Remove it.")
+        return checks
+    which = one_of(keys, ("risk", "survival"), key)
+    problem = "cannot be checked, since the model gives no absolute risk. Remove it."
+    require(model.baseline, f"{key}.{which}", problem)
+    stated = stated_risks(keys, model.outcome, key)[0]
+    risk = model.risk(score, _horizon(keys, model, key))[0]
+    tolerance = min(_RISK_TOLERANCE, min(stated, 1 - stated) / 4)
+    found = risk if which == "risk" else 1 - risk
+    return checks | {which: _Check(getattr(keys, which), found, tolerance)}
+
+
+def _horizon(keys: WorkedKeys, model: Model, key: str) -> float | None:
+    if not model.outcome.timed:
+        refuse(keys, ("horizon",), key, "does not apply to a binary outcome. Remove it.")
+    if keys.horizon is None and len(model.risk_horizons) == 1:
+        return model.risk_horizons[0]
+    choices = listing(map(number, model.horizons), last="or")
+    require(keys.horizon in model.horizons, f"{key}.horizon", f"must be {choices}. Give one.")
+    return keys.horizon
+
+
+def _columns(keys: WorkedKeys, design: Design, key: str) -> dict[str, Floats]:
+    """A ratio may be given itself, in place of its parts."""
+    given = by_label(keys.patient, design.by_name, key, "a predictor")
+    needed = dict.fromkeys(name for term in design.terms for name in term.predictors)
+    parts = (design.ratios.get(name, (name,)) for name in needed if name not in given)
+    absent = [name for names in parts for name in names if name not in given]
+    require(not absent, key, f"has no value for {quoted(absent)}. Give every predictor.")
+    columns = {}
+    for name, value in given.items():
+        predictor, place = design.by_name[name], f"{key}.{name}"
+        if isinstance(predictor, Categorical):
+            (level,) = by_label({str(value): None}, predictor.levels, place, "a level")
+            value = predictor.levels.index(level)
+        columns[name] = np.array([one_number(value, place)])
+    unused = design.ratios.keys() - needed.keys()
+    return dict.fromkeys(unused, np.full(1, np.nan)) | columns
