@@ -1,5 +1,6 @@
 """Fonts for labels in any script, and what to say when one is not installed."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
@@ -29,13 +30,19 @@ def font_families() -> tuple[str, ...]:
     return tuple(dict.fromkeys((MAIN_FONT, *firsts)))
 
 
+def characters_lacking(text: str, families: Sequence[str]) -> list[str]:
+    """The characters that none of these fonts has."""
+    lacking = [each for each in dict.fromkeys(text) if not each.isascii() and each.isprintable()]
+    for family in families:
+        if lacking:
+            font = get_font(findfont(FontProperties(family=[family])))
+            lacking = [each for each in lacking if not font.get_char_index(ord(each))]
+    return lacking
+
+
 def font_advice(text: str) -> str:
     """What to install so that this text can be drawn; empty if it already can."""
-    lacking = [each for each in dict.fromkeys(text) if not each.isascii() and each.isprintable()]
-    for family in font_families():
-        if lacking:
-            font = get_font(findfont(family))
-            lacking = [each for each in lacking if not font.get_char_index(ord(each))]
+    lacking = characters_lacking(text, font_families())
     if not lacking:
         return ""
     return (

@@ -1,20 +1,26 @@
 """Figures to the bytes of their files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from typing import Any, Literal
 
+import matplotlib as mpl
+import numpy as np
+import PIL.Image
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from nomokit.output.figures.fonts import font_advice
+from nomokit.output.figures.fonts import MAIN_FONT, characters_lacking, font_advice
 from nomokit.output.figures.style import house_style
 from nomokit.output.report.document import Image, Picture
 from nomokit.output.text import printable
 
 Format = Literal["svg", "pdf", "png", "tiff"]
-WORD_DPI = 200
+WORD_DPI = 220
+"""The resolution at which Word keeps pictures by default."""
 _KEYWORDS: dict[Format, dict[str, Any]] = {
     # No dates, so that the same figure is the same file.
     "svg": {"metadata": {"Date": None, "Creator": None, "Format": None, "Type": None}},
@@ -26,36 +32,59 @@ _KEYWORDS: dict[Format, dict[str, Any]] = {
 
 def figure_bytes(figure: Figure, format: Format, dpi: int = 300) -> bytes:
     """The figure's file. If no font has some of its characters, the log says which to install."""
-    content = _saved(figure, format, dpi)
-    _warn([_advice(figure)])
+    with house_style():
+        if characters_lacking(_all_text(figure), [MAIN_FONT]):
+            # matplotlib embeds an OpenType font, as most Chinese ones are, wrongly as TrueType.
+            mpl.rcParams["pdf.fonttype"] = 3
+        content = _saved(figure, format, dpi)
+        _warn([font_advice(_all_text(figure))])
     return content
 
 
 def render_pictures(pictures: Sequence[Picture], png: bool = True) -> dict[str, Image]:
-    """Each picture by name, as SVG and, for Word, as PNG."""
-    images = {}
-    with house_style():
+    """Each picture by name, built once and drawn as SVG and, for Word, as PNG.
+
+    matplotlib is not thread-safe, so only the compression of pixels goes to a second core.
+    """
+    if len({picture.name.casefold() for picture in pictures}) < len(pictures):
+        raise ValueError("Two pictures of a report have one name.")
+    drawn = []
+    with house_style(), ThreadPoolExecutor(1) as packer:
         for picture in pictures:
             figure = picture.draw()
-            svg, raster = _saved(figure, "svg", 72), _saved(figure, "png", WORD_DPI) if png else b""
-            width, height = figure.get_size_inches()
-            images[picture.name] = Image(svg, raster, (width, height), _advice(figure))
-    _warn([image.font_advice for image in images.values()])
-    return images
+            raster = packer.submit(_png, _pixels(figure)) if png else None
+            svg = _saved(figure, "svg", WORD_DPI)
+            drawn.append((svg, raster, figure.get_size_inches(), font_advice(_all_text(figure))))
+    _warn(advice for *_, advice in drawn)
+    return {
+        picture.name: Image(svg, raster.result() if raster else b"", tuple(inches), advice)
+        for picture, (svg, raster, inches, advice) in zip(pictures, drawn, strict=True)
+    }
 
 
 def _saved(figure: Figure, format: Format, dpi: int) -> bytes:
     buffer = BytesIO()
-    with house_style():
-        figure.savefig(buffer, format=format, dpi=dpi, **_KEYWORDS[format])
+    figure.savefig(buffer, format=format, dpi=dpi, **_KEYWORDS[format])
     return printable(buffer.getvalue().decode()).encode() if format == "svg" else buffer.getvalue()
 
 
-def _advice(figure: Figure) -> str:
-    with house_style():
-        return font_advice("".join(text.get_text() for text in figure.findobj(Text)))
+def _pixels(figure: Figure) -> PIL.Image.Image:
+    figure.set_dpi(WORD_DPI)
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.draw()
+    return PIL.Image.fromarray(np.asarray(canvas.buffer_rgba()))
 
 
-def _warn(advice: Sequence[str]) -> None:
-    if any(advice):
-        logging.getLogger("nomokit").warning(max(advice, key=len))
+def _png(pixels: PIL.Image.Image) -> bytes:
+    buffer = BytesIO()
+    pixels.convert("RGB").save(buffer, "png", compress_level=3, dpi=(WORD_DPI, WORD_DPI))
+    return buffer.getvalue()
+
+
+def _all_text(figure: Figure) -> str:
+    return "".join(text.get_text() for text in figure.findobj(Text))
+
+
+def _warn(advice: Iterable[str]) -> None:
+    if fullest := max(advice, key=len, default=""):
+        logging.getLogger("nomokit").warning(fullest)

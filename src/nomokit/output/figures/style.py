@@ -26,6 +26,7 @@ COLUMN_INCHES, PAGE_INCHES = 3.5, 7.2
 _SETTINGS: dict[Any, Any] = {
     "font.size": 8,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",
     "text.color": INK,
     "axes.edgecolor": MUTED,
     "axes.labelcolor": INK,
