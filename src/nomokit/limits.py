@@ -24,10 +24,12 @@ class Limit:
 
 FILE_BYTES = Limit(2_000_000_000, "bytes", "Save only the columns that the model needs.")
 WORKBOOK_BYTES = Limit(1_000_000_000, "bytes when unpacked", "Save the sheet as CSV.")
+SHEET_CELLS = Limit(100_000_000, "cells", "Delete stray cells far from the table, or save as CSV.")
 ROWS = Limit(10_000_000, "rows", "Use a random sample of the patients.")
 CANDIDATES = Limit(5_000, "candidate parameters", "Name fewer predictors.")
 LEVELS = Limit(100, "levels", "Merge levels, or leave the column out.")
 RESAMPLES = Limit(10_000, "resamples", "A few hundred are enough.")
 HORIZONS = Limit(20, "horizons", "Name the few that matter.")
+THRESHOLDS = Limit(100, "cut-offs", "The decision curve covers every threshold.")
 FORMULA_CHARACTERS = Limit(100_000, "characters", "Use '.' for all other columns.")
 MODEL_FILE_BYTES = Limit(50_000_000, "bytes", "Check that this is a nomokit model file.")

@@ -77,9 +77,10 @@ class NewPatients:
     """Every row of a table, in order, coded for one model.
 
     A value that is missing or unusable is NaN. `notes` has one text a row, empty where there is
-    nothing to say.
+    nothing to say. `rows` gives each patient's row as the user would find it in their file.
     """
 
     columns: Columns
     notes: tuple[str, ...]
     findings: tuple[Finding, ...] = ()
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))

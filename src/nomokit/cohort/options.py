@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import Literal
+
+from nomokit.errors import OptionError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,9 +17,17 @@ class ReadOptions:
     encoding: str | None = None
     """The text encoding, such as gbk. By default it is detected."""
     missing_codes: Sequence[str] = ()
-    """Further values that mean missing, such as 999,-9."""
-    decimal: str | None = None
+    """Further values that mean missing, such as 999,-9, or age:999 for one column."""
+    decimal: Literal["point", "comma"] | None = None
     """The decimal mark, point or comma, where a file leaves it in doubt."""
+
+    def __post_init__(self) -> None:
+        try:
+            b"\0\0\0\0".decode(self.encoding or "utf-8", "ignore")
+        except (LookupError, ValueError):
+            raise OptionError(
+                f"--encoding is {self.encoding!r}. Use a name such as utf-8, cp1252 or gbk."
+            ) from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +48,9 @@ class CohortOptions(PatientOptions):
     """The status values that mean a competing event."""
     censored: Sequence[str] = ()
     """The status values that mean censored."""
-    time_unit: str | None = None
+    time_unit: Literal["hours", "days", "weeks", "months", "years"] | None = None
     """The unit of the time column: hours, days, weeks, months or years."""
-    date_order: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     """dmy or mdy, for dates that leave the order in doubt."""
     id: str | None = None
     """The column that identifies patients. A repeated value stops the run."""

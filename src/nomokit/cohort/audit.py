@@ -1,0 +1,131 @@
+"""Checks that flag and never stop: codes for missing, and repeated patients."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nomokit.arrays import Floats, Ints
+from nomokit.cohort.identifiers import is_identifier, names_patients, repeated_id_flags
+from nomokit.cohort.table import Table, rows_named
+from nomokit.findings import Finding, flag, note
+from nomokit.wording import count, listing, number
+
+_NINES = [9, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
+_CODES = np.array([*_NINES, *(-code for code in _NINES), -1, -7, -8])
+_Hashes = NDArray[np.uint64]
+
+
+def far_values(name: str, values: Floats) -> tuple[Finding, ...]:
+    """Flag a usual code for missing, or any lone value, that lies far from all the others."""
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, np.inf)]
+    different = ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) else ordered
+    if len(different) < 3:
+        return ()
+    if not (far := _far_codes(different)) and len(different) >= 10:
+        low, high = different[1], different[-2]
+        far = [end for end in different[[0, -1]] if max(low - end, end - high) > 5 * (high - low)]
+    if not far:
+        return ()
+    rest, size = different[~np.isin(different, far)], np.isin(values, far).sum()
+    return (
+        flag(
+            f"Column {name!r} holds {listing(map(number, far))} in {count(size, 'row')}, far from "
+            f"its other values ({number(rest[0])} to {number(rest[-1])}). It was used as it is. "
+            f"If it means missing, give --missing-codes {name}:{number(far[0])}."
+        ),
+    )
+
+
+def _far_codes(different: Floats) -> list[float]:
+    if different[0] not in _CODES and different[-1] not in _CODES:
+        return []
+    coded = np.isin(different, _CODES)
+    if len(rest := different[~coded]) < 2:
+        return []
+    low, high = rest[0], rest[-1]
+    codes, spread = different[coded], high - low
+    lone_negative = (codes < 0) & (low >= 0) & ((codes < -1) | (high > 5))
+    return list(codes[(codes > high + spread) | (codes < low - spread) | lone_negative])
+
+
+def missing_counts(columns: Mapping[str, Floats]) -> tuple[Finding, ...]:
+    sizes = {name: np.count_nonzero(np.isnan(values)) for name, values in columns.items()}
+    found = [f"{name} in {count(size, 'row')}" for name, size in sizes.items() if size]
+    return (note(f"Missing values: {listing(found, 12)}."),) if found else ()
+
+
+def repeated_patients(table: Table, used: Mapping[str, Floats]) -> tuple[Finding, ...]:
+    """Flag a repeated identifier, or else rows that are identical beyond chance.
+
+    Rows are compared on the `used` columns, and then with the table's other columns as well.
+    """
+    others = [table.at(at) for at, name in enumerate(table.names[:50]) if name not in used]
+    for column in others:
+        if names_patients(column) and (flags := repeated_id_flags(column)):
+            return flags
+    columns = list(used.values())
+    if flags := _identical_rows(columns, table.rows):
+        return flags
+    if len(table) > 100_000:  # Reading the other columns would cost more than all the rest.
+        return ()
+    more = [c.distinct.codes.astype(np.float64) for c in others if not is_identifier(c)]
+    return _identical_rows(columns + more, table.rows) if more else ()
+
+
+def _identical_rows(columns: Sequence[Floats], rows: Ints) -> tuple[Finding, ...]:
+    """Chance is judged twice: as if columns were independent, and from rows that nearly match.
+
+    The second allows for columns that go together, such as weight and body mass index.
+    """
+    size = len(rows)
+    if size < 2 or not columns:
+        return ()
+    agreement = np.array([_agreement(column) for column in columns])
+    expected = size * (size - 1) / 2 * agreement.prod()
+    if expected > size:
+        return ()
+    total = np.zeros(size, np.uint64)
+    for place, column in enumerate(columns):
+        total += _hashed(column, place)
+    pairs = _equal_pairs(total)
+    for place, share in enumerate(agreement[:50]):
+        if _beyond_chance(pairs, expected) and share < 0.9:
+            near = _equal_pairs(total - _hashed(columns[place], place)) - pairs
+            expected = max(expected, near * share / (1 - share))
+    if not _beyond_chance(pairs, expected):
+        return ()
+    repeats = np.delete(rows, np.unique(total, return_index=True)[1])
+    return (
+        flag(
+            f"An earlier row is repeated exactly in {count(len(repeats), 'row')}, more than chance "
+            f"explains: {rows_named(repeats)}. Repeated patients make intervals too narrow; keep "
+            "one row each, or name the identifier with --id."
+        ),
+    )
+
+
+def _beyond_chance(pairs: int, expected: float) -> bool:
+    return pairs > (0 if expected < 0.001 else 3 + 5 * expected)
+
+
+def _agreement(values: Floats) -> float:
+    """The chance that two patients have the same value."""
+    sample = values[:: max(len(values) // 5000, 1)]
+    return max(_equal_pairs(_hashed(sample, 0)), 1) / (len(sample) * (len(sample) - 1) / 2)
+
+
+def _hashed(values: Floats, place: int) -> _Hashes:
+    bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
+    bits += np.uint64(0x9E3779B97F4A7C15 * (place + 1) % 2**64)
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # The SplitMix64 mixer's.
+        bits ^= bits >> np.uint64(31)
+        bits *= np.uint64(multiplier)
+    return bits
+
+
+def _equal_pairs(hashes: _Hashes) -> int:
+    ordered = np.sort(hashes)
+    runs = np.diff(np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True]))))
+    return int((runs * (runs - 1) // 2).sum())

@@ -1,0 +1,91 @@
+"""Which columns may be predictors: those that `.` stands for, and those that are named."""
+
+import numpy as np
+
+from nomokit.arrays import EVENT, Floats
+from nomokit.cohort.dates import holds_dates
+from nomokit.cohort.identifiers import is_free_text, is_identifier, is_serial_number
+from nomokit.cohort.numbers import read_numbers
+from nomokit.cohort.outcomes import Observed
+from nomokit.cohort.table import Column, unnamed
+from nomokit.errors import DataError
+
+_SAMPLE = 200
+
+
+def unfit_as(column: Column) -> str | None:
+    """What a column is, if it describes no patient whatever the outcome."""
+    if _is_empty(column.head(_SAMPLE)) and _is_empty(column):
+        return "empty"
+    if holds_dates(column):
+        return "dates"
+    if is_identifier(column) or is_serial_number(column):
+        return "identifier"
+    return "free text" if is_free_text(column) else None
+
+
+def reason_to_leave_out(observed: Observed, place: int) -> str | None:
+    """Why `.` does not stand for the column at this place."""
+    column = observed.table.at(place)
+    if column.name == unnamed(place):
+        return "no name"
+    if reason := unfit_as(column):
+        return reason
+    if _copies_time(column, observed.time):
+        return "a copy of the time"
+    if _copies_outcome(column.head(_SAMPLE), observed) and _copies_outcome(column, observed):
+        return "a copy of the outcome"
+    return None
+
+
+def refuse_unfit_predictor(column: Column, observed: Observed, numeric: bool) -> None:
+    """Stop on a named predictor that would make the model meaningless."""
+    if is_identifier(column):
+        what = "identifies patients"
+    elif not numeric and not holds_dates(column) and is_free_text(column):
+        what = "holds a different text for most patients, as an identifier or a remark does"
+    elif _copies_time(column, observed.time):
+        what = "is a copy of the follow-up time"
+    else:
+        return
+    raise DataError(
+        f"Column {column.name!r} {what}, so it cannot be a predictor. Take it out of the formula."
+    )
+
+
+def _is_empty(column: Column) -> bool:
+    return set(column.distinct.keys) <= column.missing_keys
+
+
+def _copies_time(column: Column, time: Floats | None) -> bool:
+    """The follow-up again, in any unit, and perhaps rounded."""
+    if time is None or len(time) < 10:
+        return False
+    return all(
+        _correlation(read_numbers(part).values, time[: len(part)]) > 0.995
+        for part in (column.head(_SAMPLE), column)
+    )
+
+
+def _correlation(values: Floats, time: Floats) -> float:
+    known = np.isfinite(values)
+    if known.sum() < 10:
+        return 0.0
+    with np.errstate(all="ignore"):
+        return float(np.corrcoef(values[known], time[known])[0, 1])
+
+
+def _copies_outcome(column: Column, observed: Observed) -> bool:
+    """A few values that fix who had the event, or cells filled for one side alone."""
+    distinct, event = column.distinct, observed.status[: len(column)] == EVENT
+    if len(observed.status) < 10:
+        return False
+    blank = np.array([key in column.missing_keys for key in distinct.keys])
+    events = np.bincount(distinct.codes, event)
+    pure = (events == 0) | (events == distinct.counts)
+    by_blank = blank.take(distinct.codes)
+    if (by_blank == event).all() or (by_blank != event).all():
+        return True
+    both_sides = 0 < events[~blank].sum() < distinct.counts[~blank].sum()
+    whole = len(column) == len(observed.status)
+    return bool(np.count_nonzero(~blank) <= 4 and pure[~blank].all() and (both_sides or not whole))

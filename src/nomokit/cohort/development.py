@@ -1,0 +1,138 @@
+"""A table and a formula to the patients that a model is developed on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from nomokit import limits
+from nomokit.cohort.audit import far_values, missing_counts, repeated_patients
+from nomokit.cohort.candidates import reason_to_leave_out, refuse_unfit_predictor
+from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.column_types import Typed, as_category, as_found, as_numbers
+from nomokit.cohort.follow_up import FollowUp, read_follow_up
+from nomokit.cohort.identifiers import is_serial_number
+from nomokit.cohort.labels import with_labels
+from nomokit.cohort.options import CohortOptions
+from nomokit.cohort.outcomes import Observed, observe
+from nomokit.cohort.reading import Source, read_table, require_rows
+from nomokit.cohort.table import Column, Table
+from nomokit.errors import DataError, FormulaError
+from nomokit.findings import Finding, flag, note
+from nomokit.model.formula import Formula, Product, Response
+from nomokit.model.predictors import Numeric
+from nomokit.wording import listing
+
+
+@dataclass(frozen=True)
+class Development:
+    """`formula` spells its columns as the table does, and has no `.` left."""
+
+    cohort: Cohort
+    formula: Formula
+
+
+def development_cohort(
+    source: Source,
+    formula: Formula,
+    options: CohortOptions,
+    groupings: Sequence[str] = (),
+    *,
+    audit: bool = True,
+) -> Development:
+    """Read and check patients. `audit=False` skips the checks that only flag."""
+    extras = [*groupings, *([options.id] if options.id else [])]
+    table = read_table(source, options, [*formula.named_columns, *extras])
+    table.require([*formula.named_columns, *extras])
+    require_rows(table)
+    table = with_labels(table, options)
+    formula = _as_spelt(formula, table)
+    _refuse_reserved(formula, table.column(options.id).name if options.id else None)
+    follow_up = _follow_up(table, formula.response, options)
+    observed = observe(table, formula.response, options, follow_up)
+    named = formula.predictor_columns
+    for name in named:
+        column = observed.table.column(name)
+        refuse_unfit_predictor(column, observed, name in formula.numeric_columns)
+    formula, findings = _expanded(formula, observed, options, groupings)
+    numeric, factors = formula.numeric_columns, formula.factor_columns
+    inputs = [
+        _typed(observed.table.column(name), name in numeric, name in factors)
+        for name in formula.predictor_columns
+    ]
+    if audit:
+        findings += _audit(observed, inputs, named, identified=options.id is not None)
+    return Development(observed.cohort(inputs, groupings, findings), formula)
+
+
+def _as_spelt(formula: Formula, table: Table) -> Formula:
+    """Renaming can show that two terms are one, or that a minus names an earlier term."""
+    formula = formula.renamed({name: table.column(name).name for name in formula.named_columns})
+    terms: dict[frozenset[object], Product] = {}
+    for term in formula.terms:
+        terms.setdefault(frozenset(term), term)
+    for term in formula.removed:
+        terms.pop(frozenset(term), None)
+    return replace(formula, terms=tuple(terms.values()))
+
+
+def _refuse_reserved(formula: Formula, identifier: str | None) -> None:
+    roles = dict.fromkeys(formula.response.columns, "the follow-up")
+    roles |= {formula.response.status: "the outcome", identifier or "": "the identifier"}
+    for name in formula.predictor_columns:
+        if name in roles:
+            raise FormulaError(
+                f"Column {name!r} is {roles[name]}, so it cannot be a predictor. "
+                "Take it out of the right side of the formula."
+            )
+
+
+def _follow_up(table: Table, response: Response, options: CohortOptions) -> FollowUp | None:
+    if response.time is None:
+        return None
+    follow_up = read_follow_up(table, response, options)
+    return follow_up.converted(options.time_unit or "years") if response.start else follow_up
+
+
+def _expanded(
+    formula: Formula, observed: Observed, options: CohortOptions, groupings: Sequence[str]
+) -> tuple[Formula, list[Finding]]:
+    if not formula.rest:
+        return formula, []
+    table = observed.table
+    own = set(formula.terms)
+    added = {term[0].column for term in formula.expanded(table.names).terms if term not in own}
+    limits.CANDIDATES.check(len(added), "The formula")
+    roles = {table.column(name).name: "groups the patients" for name in groupings}
+    roles |= {table.column(options.id).name: "identifier"} if options.id else {}
+    reasons = {
+        name: roles.get(name) or reason_to_leave_out(observed, place)
+        for place, name in enumerate(table.names)
+        if name in added
+    }
+    left_out = [f"{name} ({reason})" for name, reason in reasons.items() if reason]
+    formula = formula.expanded(name for name, reason in reasons.items() if not reason)
+    if left_out and not formula.terms:
+        raise DataError(f"No column is left for '.' to stand for: {listing(left_out)}.")
+    return formula, [note(f"Left out of '.': {listing(left_out, 30)}.")] if left_out else []
+
+
+def _typed(column: Column, numeric: bool, factor: bool) -> Typed:
+    if numeric and factor:
+        raise FormulaError(
+            f"The formula uses {column.name!r} both as numbers and in factor(). Choose one."
+        )
+    return as_numbers(column) if numeric else as_category(column) if factor else as_found(column)
+
+
+def _audit(
+    observed: Observed, inputs: Sequence[Typed], named: Sequence[str], identified: bool
+) -> list[Finding]:
+    columns = {each.predictor.name: each.values for each in inputs}
+    findings = list(missing_counts(columns))
+    for name in (each.predictor.name for each in inputs if isinstance(each.predictor, Numeric)):
+        findings += far_values(name, columns[name])
+        if name in named and is_serial_number(observed.table.column(name)):
+            message = f"Column {name!r} looks like a serial number: whole, and never the same. "
+            findings.append(flag(message + "If it is one, take it out of the formula."))
+    if not identified:
+        findings += repeated_patients(observed.table, columns | observed.columns)
+    return findings

@@ -1,0 +1,104 @@
+"""Follow-up times, from a column of durations or two of dates, and their unit."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from nomokit.arrays import Floats
+from nomokit.cohort.audit import far_values
+from nomokit.cohort.dates import holds_dates, read_dates
+from nomokit.cohort.numbers import is_number, read_numbers
+from nomokit.cohort.options import CohortOptions
+from nomokit.cohort.spelling import words_of
+from nomokit.cohort.table import Column, Table, rows_named
+from nomokit.errors import DataError, OptionError
+from nomokit.findings import Finding, flag
+from nomokit.model.formula import Response
+from nomokit.model.outcome import DAYS_IN, TimeUnit
+
+_SPELLINGS: dict[TimeUnit, tuple[str, ...]] = {
+    "hours": ("hours", "hour", "hrs", "小时"),
+    "days": ("days", "day", "天"),
+    "weeks": ("weeks", "week", "wks", "wk", "周"),
+    "months": ("months", "month", "mos", "mo", "mths", "mth", "月"),
+    "years": ("years", "year", "yrs", "yr", "年"),
+}
+_UNIT_OF = {word: unit for unit, words in _SPELLINGS.items() for word in words}
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """Times, NaN where missing, in `unit` if that is known."""
+
+    times: Floats
+    unit: TimeUnit | None
+    findings: tuple[Finding, ...] = ()
+
+    def converted(self, unit: TimeUnit) -> "FollowUp":
+        assert self.unit is not None
+        if unit == self.unit:
+            return self
+        # By one division where it can be, so that 60 months is exactly 5 years.
+        ratio = DAYS_IN[unit] / DAYS_IN[self.unit]
+        times = self.times / ratio if ratio > 1 else self.times * round(1 / ratio, 10)
+        return FollowUp(times, unit, self.findings)
+
+
+def unit_named(*texts: str) -> TimeUnit | None:
+    """The unit that a name or label states plainly. 'fu_90day' names a horizon, not a unit."""
+    for text in texts:
+        pairs = pairwise(["", *words_of(text)])
+        units = {_UNIT_OF[w] for before, w in pairs if w in _UNIT_OF and not before.isdigit()}
+        if len(units) == 1:
+            return units.pop()
+    return None
+
+
+def read_follow_up(table: Table, response: Response, options: CohortOptions) -> FollowUp:
+    """Durations in the stated or evident unit; the time between two dates in days."""
+    assert response.time is not None
+    column = table.column(response.time)
+    if response.start is not None:
+        return _between(table.column(response.start), column, options)
+    if holds_dates(column):
+        raise DataError(
+            f"Column {column.name!r} holds dates, not durations. Name the starting date too, as in "
+            f"Surv(start_date, {column.name}, {response.status})."
+        )
+    if options.date_order is not None:
+        raise OptionError("--date-order applies only to Surv(start, end, status). Leave it out.")
+    numbers = read_numbers(column)
+    times = numbers.checked()
+    if (negative := times < 0).any():
+        raise DataError(
+            f"Column {column.name!r} has negative times: {column.cite(negative)}. "
+            "Correct them, or leave them empty."
+        )
+    evident = unit_named(column.unit, column.label, column.name)
+    findings = numbers.findings + far_values(column.name, times)
+    if evident and options.time_unit not in (None, evident):
+        message = f"Column {column.name!r} seems to be in {evident}, but was read as "
+        findings += (flag(message + f"{options.time_unit}, as --time-unit says."),)
+    return FollowUp(times, options.time_unit or evident, findings)
+
+
+def _between(start: Column, end: Column, options: CohortOptions) -> FollowUp:
+    for column in (start, end):
+        if not holds_dates(column) and any(map(is_number, column.head(200).distinct.texts)):
+            raise DataError(
+                f"Surv(start, end, status) takes two columns of dates, but {column.name!r} holds "
+                "numbers. Format them as dates, or write Surv(time, status) with one column of "
+                "durations. Late entry and start-stop rows are not supported."
+            )
+    first, last = read_dates((start, end), options.date_order)
+    days = last - first
+    if (backwards := days < 0).any():
+        raise DataError(
+            f"{end.name!r} is before {start.name!r} in {rows_named(end.rows[backwards])}. "
+            "Correct the dates, or leave them empty."
+        )
+    if (endless := days > 120 * DAYS_IN["years"]).any():
+        raise DataError(
+            f"{end.name!r} is over 120 years after {start.name!r} in "
+            f"{rows_named(end.rows[endless])}. Correct the dates, or leave them empty."
+        )
+    return FollowUp(days, "days")

@@ -1,0 +1,1 @@
+"""One reader for each kind of source. Each gives a `Table`, and types nothing."""

@@ -1,0 +1,121 @@
+"""A table's columns coded as a model's predictors, with what did not fit marked by row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import isnan, nan
+
+import numpy as np
+import pyarrow as pa
+
+from nomokit.arrays import Bools, Columns, Floats
+from nomokit.cohort.categories import shown_texts
+from nomokit.cohort.mapping import NameMap
+from nomokit.cohort.numbers import Numbers, missing_note, read_numbers
+from nomokit.cohort.spelling import TRUTH, value_key
+from nomokit.cohort.table import Column, Table
+from nomokit.errors import DataError
+from nomokit.findings import Finding
+from nomokit.model.design import Design
+from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.wording import quoted, suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """`values` is NaN where a cell is missing or `unfit`: an unseen level, or not a number."""
+
+    predictor: Predictor
+    column: Column
+    values: Floats
+    unfit: Bools
+    findings: tuple[Finding, ...]
+    numbers: Numbers | None = None
+
+    def checked(self) -> Floats:
+        """The values, if every cell fits or is missing."""
+        if self.numbers is not None:
+            return self.numbers.checked()
+        if self.unfit.any() and isinstance(self.predictor, Categorical):
+            name, levels = self.predictor.name, self.predictor.levels
+            first = self.column.take(np.flatnonzero(self.unfit)[:1])
+            unseen = shown_texts(first)[0]
+            raise DataError(
+                f"In column {self.column.name!r}, {self.column.cite(self.unfit)}, which the model "
+                f"never saw.{suggestion(unseen, levels)} Its levels are {quoted(levels, 20)}. "
+                f"Correct the values, or pair them with --map '{name}:LEVEL={unseen}'."
+            )
+        return self.values
+
+
+def match_inputs(table: Table, inputs: Sequence[Predictor], names: NameMap) -> list[Matched]:
+    table.require(
+        (names.column_for(predictor.name) for predictor in inputs),
+        "If it has another name, pair the model's with yours, as in --map psa=PSA_ng.",
+    )
+    return [
+        match(table.column(names.column_for(each.name)), each, names.levels_for(each.name))
+        for each in inputs
+    ]
+
+
+def match(column: Column, predictor: Predictor, mapped: dict[str, str]) -> Matched:
+    """`mapped` gives the model's level for the keys of some of the column's values."""
+    if isinstance(predictor, Categorical):
+        return _match_levels(column, predictor, mapped)
+    if _is_indicator(predictor) and (column.value_labels or not column.stores_numbers):
+        mapped = {word: str(truth) for word, truth in TRUTH.items()} | mapped
+    numbers = read_numbers(_recoded(column, mapped) if mapped else column)
+    unfit = numbers.stray | numbers.doubtful | numbers.infinite
+    values = np.where(unfit, nan, numbers.values) if unfit.any() else numbers.values
+    return Matched(predictor, column, values, unfit, numbers.findings, numbers)
+
+
+def _is_indicator(predictor: Numeric) -> bool:
+    return predictor.range == (0, 1) and (predictor.whole or not predictor.quantiles)
+
+
+def _recoded(column: Column, mapped: dict[str, str]) -> Column:
+    distinct = column.distinct
+    cells = zip(distinct.texts, distinct.keys, shown_texts(column), strict=True)
+    texts = [mapped.get(value_key(shown), mapped.get(key, text)) for text, key, shown in cells]
+    recoded = pa.DictionaryArray.from_arrays(distinct.codes, pa.array(texts, pa.string()))
+    return replace(column, cells=recoded, dated=False)
+
+
+def _match_levels(column: Column, predictor: Categorical, mapped: dict[str, str]) -> Matched:
+    distinct, shown = column.distinct, shown_texts(column)
+    own = {value_key(level): float(code) for code, level in enumerate(predictor.levels)}
+    code_of = _truth_codes(own, distinct.keys if not column.value_labels else ()) | own
+    by_user = {key: own[value_key(to)] for key, to in mapped.items() if value_key(to) in own}
+    by_cell = {key: code for key, code in own.items() if key not in column.notation.missing_codes}
+    codes = []
+    for text, cell in zip(shown, distinct.keys, strict=True):
+        label = value_key(text)  # It differs from the cell's own key in a labelled file.
+        found = (by_user.get(label), by_user.get(cell), code_of.get(label), by_cell.get(cell))
+        codes.append(next((code for code in found if code is not None), nan))
+    pairs = zip(codes, shown, strict=True)
+    unseen = distinct.where(isnan(code) and text != "" for code, text in pairs)
+    findings = missing_note(column, column.missing_keys - own.keys() - by_user.keys())
+    return Matched(predictor, column, distinct.spread(codes), unseen, findings)
+
+
+def _truth_codes(own: dict[str, float], keys: Sequence[str]) -> dict[str, float]:
+    """The level for each spelling of yes and no. In a column coded 1/2, 1 need not mean yes."""
+    code_of = {TRUTH.get(key): code for key, code in own.items()}
+    if len(own) != 2 or code_of.keys() != {0, 1}:
+        return {}
+    words = TRUTH.keys() - ({"0", "1"} if "2" in keys else set())
+    return {word: code_of[TRUTH[word]] for word in words}
+
+
+def without_value(design: Design, columns: Columns) -> Iterator[tuple[str, str, Bools]]:
+    """Each ratio or transform that some rows cannot take: its name, its input and those rows."""
+    for name, (_, divisor) in design.ratios.items():
+        if (zero := columns[divisor] == 0).any():
+            yield name, divisor, zero
+    complete = design.with_ratios(columns)
+    bases = {b.subject: b for term in design.terms for b in term.bases if b.transform != "none"}
+    for subject, basis in bases.items():
+        values = complete[basis.predictor]
+        if (refused := np.isnan(basis.transformed(values)) & ~np.isnan(values)).any():
+            yield subject, design.ratios.get(basis.predictor, [basis.predictor])[0], refused

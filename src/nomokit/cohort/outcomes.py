@@ -1,0 +1,148 @@
+"""The patients of a table whose outcome is known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.arrays import COMPETING, EVENT, Floats, Statuses
+from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.column_types import Typed, as_category
+from nomokit.cohort.follow_up import FollowUp
+from nomokit.cohort.identifiers import refuse_repeated_ids
+from nomokit.cohort.options import CohortOptions
+from nomokit.cohort.status import NO_OUTCOME, Coding, StatusColumn
+from nomokit.cohort.table import Table, rows_named
+from nomokit.errors import DataError, OptionError
+from nomokit.findings import Finding, flag, note
+from nomokit.model.formula import Response
+from nomokit.model.outcome import KindName, Outcome
+from nomokit.model.predictors import Categorical
+from nomokit.wording import count, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """`table` holds only the rows that have an outcome."""
+
+    table: Table
+    outcome: Outcome
+    status: Statuses
+    time: Floats | None
+    rows_read: int
+    findings: tuple[Finding, ...]
+
+    @property
+    def columns(self) -> dict[str, Floats]:
+        """The status and any time, by the names of their columns."""
+        columns = {str(self.outcome.status): self.status.astype(np.float64)}
+        return columns if self.time is None else columns | {str(self.outcome.time): self.time}
+
+    def cohort(
+        self, inputs: Sequence[Typed], groupings: Sequence[str], findings: Sequence[Finding]
+    ) -> Cohort:
+        """These patients with their predictors. Groupings keep the names they were asked by."""
+        groups = {name: as_category(self.table.column(name)) for name in groupings}
+        said = (finding for each in (*inputs, *groups.values()) for finding in each.findings)
+        return Cohort(
+            name=self.table.name,
+            outcome=self.outcome,
+            predictors=tuple(each.predictor for each in inputs),
+            columns={each.predictor.name: each.values for each in inputs},
+            status=self.status,
+            time=self.time,
+            rows=self.table.rows,
+            rows_read=self.rows_read,
+            without_outcome=self.rows_read - len(self.table),
+            groupings=tuple(
+                replace(each.predictor, name=name)
+                for name, each in groups.items()
+                if isinstance(each.predictor, Categorical)
+            ),
+            groups={name: each.values for name, each in groups.items()},
+            findings=tuple(dict.fromkeys((*self.findings, *said, *findings))),
+        )
+
+
+def named_coding(response: Response, options: CohortOptions) -> Coding:
+    """What the user said of the status values. An option that does not apply stops."""
+    if len(set(response.columns)) < len(response.columns):
+        raise DataError("Surv() names one column twice. Write Surv(time, status).")
+    if response.event and options.event and tuple(options.event) != response.event:
+        raise OptionError("The outcome names its event with ==, and so does --event. Keep one.")
+    for name in ("competing", "censored", "time_unit", "date_order"):
+        if response.time is None and getattr(options, name):
+            raise OptionError(
+                f"--{name.replace('_', '-')} applies only to an outcome with follow-up. "
+                f"Leave it out, or write Surv(time, {response.status})."
+            )
+    event = response.event or tuple(options.event)
+    return Coding(event, tuple(options.competing), tuple(options.censored))
+
+
+def observe(
+    table: Table,
+    response: Response,
+    options: CohortOptions,
+    follow_up: FollowUp | None,
+    recorded: Coding | None = None,
+) -> Observed:
+    """Read the outcome. `recorded` is set in validation, and is used where it fits the data."""
+    named, column = named_coding(response, options), table.column(response.status)
+    values = StatusColumn(column, (*named.event, *named.competing, *named.censored))
+    coding = values.recorded(recorded) if recorded and named == Coding() else None
+    coding = coding or values.coding(named, follow_up is not None, strict=recorded is None)
+    status = values.statuses(coding)
+    known = status != NO_OUTCOME
+    if follow_up is not None:
+        known &= ~np.isnan(follow_up.times)
+    if options.id is not None:
+        refuse_repeated_ids(table.column(options.id))
+    competing = coding.competing or named.competing
+    kind: KindName = "competing" if competing else "survival" if follow_up else "binary"
+    unit = follow_up.unit if follow_up else None
+    outcome = Outcome(kind, column.label, column.name, response.time, response.start, unit)
+    outcome = replace(outcome, event=coding.event, competing=competing, censored=coding.censored)
+    status = status[known]
+    _require_contrast(outcome, status)
+    findings = (_echo(outcome, status), *_dropped(table, known), *table.findings)
+    time = follow_up.times[known] if follow_up else None
+    findings += follow_up.findings if follow_up else ()
+    return Observed(table.keeping(known), outcome, status, time, len(table), findings)
+
+
+def _require_contrast(outcome: Outcome, status: Statuses) -> None:
+    events, patients = np.count_nonzero(status == EVENT), count(len(status), "patient")
+    if not events:
+        raise DataError(
+            f"Column {outcome.status!r} shows no events among {patients} with an outcome. "
+            "Check the column, and name the event's value with --event."
+        )
+    if events == len(status) and not outcome.timed:
+        raise DataError(
+            f"Column {outcome.status!r} shows the event in every one of {patients}. Patients "
+            "without it are needed too; if they were left blank, fill in 0 or no."
+        )
+
+
+def _echo(outcome: Outcome, status: Statuses) -> Finding:
+    def tally(code: int, noun: str, values: tuple[str, ...]) -> str:
+        size = np.count_nonzero(status == code)
+        return f"{count(size, noun)} ({outcome.status} = {listing(values, last='or')})"
+
+    message = f"{tally(EVENT, 'event', outcome.event)} of {len(status):,}"
+    if outcome.competing:
+        message += f", and {tally(COMPETING, 'competing event', outcome.competing)}"
+    if len(outcome.censored) > 1:
+        meaning = "censored" if outcome.timed else "no event"
+        message += f"; {listing(outcome.censored)} count as {meaning}"
+    return note(message + ".")
+
+
+def _dropped(table: Table, known: np.ndarray) -> tuple[Finding, ...]:
+    if known.all():
+        return ()
+    rows = table.rows[~known]
+    say = flag if len(rows) > 0.05 * len(table) else note
+    size = f"{len(rows):,} of {count(len(table), 'row')}"
+    return (say(f"Left out {size} for a missing outcome: {rows_named(rows)}."),)

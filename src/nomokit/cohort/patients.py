@@ -1,0 +1,126 @@
+"""New patients to be given a risk. Every row stays, with a note on what is wrong with it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from nomokit.arrays import Bools, Columns
+from nomokit.cohort.categories import shown_texts
+from nomokit.cohort.cohort import NewPatients
+from nomokit.cohort.mapping import read_map
+from nomokit.cohort.matching import Matched, match, match_inputs, without_value
+from nomokit.cohort.options import PatientOptions, ReadOptions
+from nomokit.cohort.reading import Source, read_table
+from nomokit.cohort.shift import outside_range, range_findings, range_text, unit_doubt
+from nomokit.cohort.spelling import name_key
+from nomokit.errors import DataError, OptionError
+from nomokit.findings import Finding, flag
+from nomokit.model.design import Design
+from nomokit.model.predictors import Categorical, Numeric
+from nomokit.wording import count, quoted, suggestion
+
+_FEWEST_TO_JUDGE_UNITS = 5
+_Remark = tuple[Bools, str | list[str]]
+"""Some rows, and one text for them all or one for each."""
+
+
+def new_patients(source: Source, design: Design, options: PatientOptions) -> NewPatients:
+    """Code a table, a dictionary or a list of dictionaries for a model, matching by name."""
+    names = read_map(options.map, design.inputs)
+    table = read_table(source, options, [names.column_for(each.name) for each in design.inputs])
+    matched = match_inputs(table, design.inputs, names)
+    columns = {each.predictor.name: each.values for each in matched}
+    remarks = [remark for each in matched for remark in _cell_remarks(each)]
+    for subject, name, rows in list(without_value(design, columns)):
+        remarks.append((rows, f"{subject} has no value"))
+        columns[name] = np.where(rows, np.nan, columns[name])
+    findings = [*table.findings, *(finding for each in matched for finding in each.findings)]
+    findings += [_unfit_flag(each) for each in matched if each.unfit.any()]
+    for predictor, values in _measurements(design, columns):
+        if (outside := outside_range(predictor, values)).any():
+            text = f"{predictor.name} is outside the model's range ({range_text(predictor)})"
+            remarks.append((outside, text))
+        doubt = unit_doubt(predictor, values) if len(table) >= _FEWEST_TO_JUDGE_UNITS else None
+        findings += (
+            [flag(f"{doubt} Check its unit.")] if doubt else range_findings(predictor, values)
+        )
+    return NewPatients(columns, _notes(remarks, len(table)), tuple(findings), table.rows)
+
+
+def _measurements(design: Design, columns: Columns) -> list[tuple[Numeric, np.ndarray]]:
+    complete = design.with_ratios(columns)
+    return [(p, complete[p.name]) for p in design.predictors if isinstance(p, Numeric)]
+
+
+def _cell_remarks(matched: Matched) -> Iterator[_Remark]:
+    name = matched.predictor.name
+    yield np.isnan(matched.values) & ~matched.unfit, f"{name} is missing"
+    if matched.unfit.any():
+        cells = matched.column.take(np.flatnonzero(matched.unfit))
+        fault = "a level of the model" if matched.numbers is None else "a usable number"
+        texts = [f"{name} is {text[:40]!r}, which is not {fault}" for text in shown_texts(cells)]
+        yield matched.unfit, [texts[code] for code in cells.distinct.codes.tolist()]
+
+
+def _unfit_flag(matched: Matched) -> Finding:
+    try:
+        matched.checked()
+    except DataError as error:
+        return flag(f"No risk for {count(matched.unfit.sum(), 'row')}. {error}")
+    raise AssertionError("Unfit cells always fail the check.")
+
+
+def _notes(remarks: list[_Remark], size: int) -> tuple[str, ...]:
+    said: defaultdict[int, list[str]] = defaultdict(list)
+    for rows, texts in remarks:
+        for order, row in enumerate(np.flatnonzero(rows).tolist()):
+            said[row].append(texts if isinstance(texts, str) else texts[order])
+    notes = [""] * size
+    for row, parts in said.items():
+        notes[row] = "; ".join(parts)
+    return tuple(notes)
+
+
+def stated_values(given: str | Mapping[str, object], design: Design) -> dict[str, float]:
+    """Some of one patient's inputs, from "age=60,stage=IB" or a mapping, coded as columns are."""
+    inputs = {name_key(predictor.name): predictor for predictor in design.inputs}
+    known = [predictor.name for predictor in design.inputs]
+    values: dict[str, float] = {}
+    for name, value in _pairs(given, set(inputs)) if isinstance(given, str) else given.items():
+        predictor = design.by_name[name] if name in known else inputs.get(name_key(str(name)))
+        if predictor is None:
+            raise OptionError(
+                f"The model has no input {name!r}.{suggestion(str(name), known)} "
+                f"Its inputs are {quoted(known, 20)}."
+            )
+        if predictor.name in values:
+            raise OptionError(f"{predictor.name!r} is given twice. Give it once.")
+        column = read_table({name: [value]}, ReadOptions()).at(0)
+        values[predictor.name] = float(match(column, predictor, {}).values[0])
+        if np.isnan(values[predictor.name]):
+            levels = predictor.levels if isinstance(predictor, Categorical) else ()
+            remedy = quoted(levels, 20, "or") or "a plain number, such as 1200 or 1.2"
+            raise OptionError(f"{predictor.name!r} cannot be {value!r}. Give {remedy}.")
+    columns = {name: np.array([values.get(name, np.nan)]) for name in known}
+    for subject, name, _ in without_value(design, columns):
+        raise OptionError(f"{subject} has no value for this patient. Give another {name!r}.")
+    return values
+
+
+def _pairs(text: str, keys: set[str]) -> list[tuple[str, object]]:
+    """Split at each comma that a name and '=' follow, so that a value may hold commas too."""
+    pairs: list[list[str]] = []
+    for separator, part in re.findall(r"([,;]?)([^,;]+)", text):
+        name, equals, value = part.partition("=")
+        is_new = equals and (
+            name_key(name.strip(" `")) in keys or re.fullmatch(r"[\w ]*\w *", name)
+        )
+        if is_new:
+            pairs.append([name.strip().strip("`"), value])
+        elif pairs:
+            pairs[-1][1] += separator + part
+        elif part.strip():
+            raise OptionError(f"Cannot read {text!r}. Write values as in age=60,stage=IB.")
+    return [(name, value.strip()) for name, value in pairs]

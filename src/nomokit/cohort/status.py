@@ -1,0 +1,164 @@
+"""Which values of the outcome column mean the event. It is never guessed from their order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Statuses
+from nomokit.cohort.categories import shown_texts
+from nomokit.cohort.numbers import readings
+from nomokit.cohort.ordering import natural_order
+from nomokit.cohort.spelling import TRUTH, UNKNOWN, value_key
+from nomokit.cohort.table import Column
+from nomokit.errors import DataError, OptionError
+from nomokit.wording import count, listing, quoted, suggestion
+
+NO_OUTCOME = -1
+_MOST_VALUES = 30
+_SOUNDS_EVENT_FREE = re.compile(r"(no|not|non|alive|living|censored|survived|negative)\b|.*free$")
+
+
+@dataclass(frozen=True)
+class Coding:
+    """The values that mean the event, a competing event, and neither."""
+
+    event: tuple[str, ...] = ()
+    competing: tuple[str, ...] = ()
+    censored: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Value:
+    """One value of the column. In a labelled file it answers to its code and to its label."""
+
+    text: str
+    code: str
+    size: int
+
+    @property
+    def truth(self) -> int | None:
+        key = value_key(self.text)
+        if key in TRUTH:
+            return TRUTH[key]
+        contrary = self.code == "1" and _SOUNDS_EVENT_FREE.match(key)
+        return None if contrary else TRUTH.get(self.code)
+
+    def is_among(self, named: Sequence[str]) -> bool:
+        return any(_key(name) in (_key(self.text), self.code) for name in named)
+
+
+def _key(text: str) -> str:
+    """As `value_key`, but 1,0 is 1 too."""
+    whole = readings(text)[1]
+    return str(int(whole)) if re.fullmatch(r"\d+,00?", text.strip()) else value_key(text)
+
+
+class StatusColumn:
+    """The values of an outcome column, and their meaning under a coding."""
+
+    def __init__(self, column: Column, named: Sequence[str] = ()) -> None:
+        self._column, self._name = column, column.name
+        if len(column.distinct.texts) > 10 * _MOST_VALUES:
+            raise self._too_many(len(column.distinct.texts))
+        unknown = UNKNOWN - {value_key(name) for name in named}
+        shown = shown_texts(column)
+        self._keys = ["" if value_key(text) in unknown else _key(text) for text in shown]
+        values: dict[str, _Value] = {}
+        cells = zip(shown, self._keys, column.distinct.texts, column.distinct.counts, strict=True)
+        for text, key, cell, size in sorted(cells, key=lambda cell: (-cell[3], cell[0])):
+            if key:
+                first = values.get(key, _Value(key if key.isdigit() else text, _key(cell), 0))
+                values[key] = _Value(first.text, first.code, first.size + int(size))
+        if len(values) > _MOST_VALUES:
+            raise self._too_many(len(values))
+        if not values:
+            raise DataError(f"Column {self._name!r} is empty, so no patient has an outcome.")
+        by_text = {value.text: value for value in values.values()}
+        self._values = [by_text[text] for text in natural_order(list(by_text))]
+
+    def _too_many(self, size: int) -> DataError:
+        return DataError(
+            f"Column {self._name!r} has {size:,} different values, so it is not an outcome. Name "
+            "the column that says who had the event; for follow-up, write Surv(time, status)."
+        )
+
+    @property
+    def _listed(self) -> str:
+        labelled = self._column.value_labels
+        return listing(
+            (
+                f"{v.code + ' = ' if v.code in labelled else ''}{v.text!r} ({count(v.size, 'row')})"
+                for v in self._values
+            ),
+            12,
+        )
+
+    def coding(self, named: Coding, timed: bool, strict: bool = True) -> Coding:
+        """Every value's meaning. `strict` stops on a named value that no patient has."""
+        if not named.event:
+            return self._evident(named)
+        groups = (named.event, named.competing, named.censored)
+        event, competing, censored = ([v for v in self._values if v.is_among(g)] for g in groups)
+        given = event + competing + censored
+        if twice := [value.text for value in given if given.count(value) > 1]:
+            raise OptionError(
+                f"The value {twice[0]!r} is named in two of --event, --competing and --censored. "
+                "Give it one meaning."
+            )
+        rest = [value for value in self._values if value not in given]
+        if strict or not event or len(rest) > 1:
+            self._require([name for group in groups for name in group])
+        unclear = [v for v in rest if v.truth != 0] if censored else rest[1:] and rest
+        if timed and unclear:
+            raise DataError(
+                f"Besides the event, column {self._name!r} holds {quoted(_texts(unclear))}. "
+                "Name each that is a competing event in --competing, and the others in --censored."
+            )
+        return Coding(_texts(event), _texts(competing), _texts(censored + rest))
+
+    def _require(self, names: list[str]) -> None:
+        for name in names:
+            if not any(value.is_among([name]) for value in self._values):
+                raise DataError(
+                    f"No patient has {name!r} in column {self._name!r}."
+                    f"{suggestion(name, _texts(self._values))} It holds {self._listed}."
+                )
+
+    def _evident(self, named: Coding) -> Coding:
+        if named != Coding() or any(value.truth is None for value in self._values):
+            raise DataError(
+                f"Column {self._name!r} holds {self._listed}. "
+                "Say which value means the event with --event."
+            )
+        event = [value for value in self._values if value.truth]
+        return Coding(_texts(event), (), _texts([v for v in self._values if not v.truth]))
+
+    def recorded(self, model: Coding) -> Coding | None:
+        """A model's own coding in this column's spelling, if it accounts for the values."""
+        groups = (model.event, model.competing, model.censored)
+        if all(value_key(name) in TRUTH for group in groups for name in group):
+            truths = [{TRUTH[value_key(name)] for name in group} for group in groups]
+            found = [[v for v in self._values if v.truth in group] for group in truths]
+        else:
+            found = [[v for v in self._values if v.is_among(group)] for group in groups]
+        rest = [value for value in self._values if not any(value in group for group in found)]
+        if not found[0] or len(rest) > (0 if model.censored else 1):
+            return None
+        # A cohort with no competing event is still judged as the model's kind.
+        return Coding(
+            _texts(found[0]), _texts(found[1]) or model.competing, _texts(found[2] + rest)
+        )
+
+    def statuses(self, coding: Coding) -> Statuses:
+        """One code a row, NO_OUTCOME where it is missing."""
+        meaning = {"": NO_OUTCOME}
+        meaning |= {_key(text): COMPETING for text in coding.competing}
+        meaning |= {_key(text): EVENT for text in coding.event}
+        codes = np.array([meaning.get(key, NO_EVENT) for key in self._keys], np.int8)
+        return codes.take(self._column.distinct.codes)
+
+
+def _texts(values: Sequence[_Value]) -> tuple[str, ...]:
+    return tuple(value.text for value in values)

@@ -1,0 +1,227 @@
+"""A table to the patients that existing models are judged on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nomokit.cohort.audit import far_values, missing_counts, repeated_patients
+from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.column_types import Typed, as_numbers
+from nomokit.cohort.follow_up import FollowUp, read_follow_up, unit_named
+from nomokit.cohort.labels import with_labels
+from nomokit.cohort.mapping import NameMap, read_map
+from nomokit.cohort.matching import match_inputs, without_value
+from nomokit.cohort.options import CohortOptions
+from nomokit.cohort.outcomes import Observed, observe
+from nomokit.cohort.reading import Source, read_table, require_rows
+from nomokit.cohort.shift import range_findings, unit_doubt
+from nomokit.cohort.spelling import name_key
+from nomokit.cohort.status import Coding
+from nomokit.cohort.table import Table, rows_named
+from nomokit.errors import DataError, OptionError
+from nomokit.findings import Finding, flag, note
+from nomokit.model.formula import Response
+from nomokit.model.model import Model
+from nomokit.model.outcome import DAYS_IN, Outcome
+from nomokit.model.predictors import Numeric
+from nomokit.wording import number
+
+_ASK_FOR_OUTCOME = 'Name yours with --outcome "died" or --outcome "Surv(months, died)".'
+_FOLLOW_UP_FACTOR = 5
+
+
+def validation_cohorts(
+    source: Source,
+    models: Sequence[Model | str],
+    response: Response | None,
+    options: CohortOptions,
+    groupings: Sequence[str] = (),
+) -> tuple[Cohort, ...]:
+    """One cohort for each model or column of risks, all with the same patients and outcome.
+
+    The first true model supplies the default outcome and the unit of time.
+    """
+    fitted = [model for model in models if isinstance(model, Model)]
+    own = fitted[0].outcome if fitted else None
+    inputs = [predictor for model in fitted for predictor in model.design.inputs]
+    risks = [model for model in models if isinstance(model, str)]
+    own_response = _response_of(own)
+    names = read_map(options.map, inputs, own_response.columns if own_response else ())
+    if response is None:
+        if own_response is None:
+            raise OptionError(f"The model names no outcome columns. {_ASK_FOR_OUTCOME}")
+        response = own_response.renamed({c: names.column_for(c) for c in own_response.columns})
+    _refuse_other_kind(fitted, response)
+    extras = [*risks, *groupings, *([options.id] if options.id else [])]
+    wanted = [*response.columns, *extras, *(names.column_for(each.name) for each in inputs)]
+    table = with_labels(read_table(source, options, wanted), options, strict=False)
+    table.require(response.columns, _ASK_FOR_OUTCOME)
+    table.require(extras)
+    require_rows(table)
+    observed = _observed(table, response, own, options)
+    return tuple(
+        _with_risks(observed, model, options, groupings)
+        if isinstance(model, str)
+        else _for_model(observed, model, names, options, groupings)
+        for model in models
+    )
+
+
+def _response_of(outcome: Outcome | None) -> Response | None:
+    if outcome is None or outcome.status is None or (outcome.timed and outcome.time is None):
+        return None
+    return Response(outcome.status, outcome.time, outcome.start)
+
+
+def _refuse_other_kind(models: Sequence[Model], response: Response) -> None:
+    for model in models:
+        if model.outcome.timed and response.time is None:
+            raise OptionError(
+                "The model predicts risk over time, so it needs follow-up. "
+                f'Write --outcome "Surv(time, {response.status})".'
+            )
+        if not model.outcome.timed and response.time is not None:
+            raise OptionError(
+                "The model predicts a yes-or-no outcome, with no follow-up time. "
+                f'Write --outcome "{response.status}".'
+            )
+
+
+def _is_own(name: str | None, own: str | None) -> bool:
+    return name is not None and own is not None and name_key(name) == name_key(own)
+
+
+def _observed(
+    table: Table, response: Response, own: Outcome | None, options: CohortOptions
+) -> Observed:
+    response = response.renamed({name: table.column(name).name for name in response.columns})
+    follow_up = _follow_up(table, response, own, options) if response.time else None
+    recorded = Coding()
+    if own is not None and _is_own(response.status, own.status):
+        recorded = Coding(own.event, own.competing, own.censored)
+    observed = observe(table, response, options, follow_up, recorded)
+    label = observed.outcome.label or (own.label if own else "")
+    return replace(observed, outcome=replace(observed.outcome, label=label))
+
+
+def _follow_up(
+    table: Table, response: Response, own: Outcome | None, options: CohortOptions
+) -> FollowUp:
+    """Times in the model's unit. A unit is never taken from a name that is not the model's."""
+    read = read_follow_up(table, response, options)
+    if own is None:
+        return read.converted(options.time_unit or "years") if response.start else read
+    if response.start is None and options.time_unit is None:
+        column = table.column(str(response.time))
+        declared = unit_named(column.unit, column.label)
+        same = _is_own(column.name, own.time) and own.start is None
+        if same and (declared is None or own.time_unit in (None, declared)):
+            return replace(read, unit=own.time_unit)
+        if own.time_unit is not None:
+            raise OptionError(
+                f"The model counts time in {own.time_unit}. Say what column {column.name!r} is in, "
+                f"as in --time-unit {read.unit or 'months'}, and it will be converted."
+            )
+    if own.time_unit is None:
+        raise OptionError(
+            "The model does not record its unit of time, so these times cannot be converted to it. "
+            "Develop it again with --time-unit, or add time_unit to its file."
+        )
+    converted = read.converted(own.time_unit)
+    if read.unit == own.time_unit or response.start:
+        return converted
+    said = note(f"Times were converted from {read.unit} to the model's {own.time_unit}.")
+    return replace(converted, findings=(*converted.findings, said))
+
+
+def _with_risks(
+    observed: Observed, name: str, options: CohortOptions, groupings: Sequence[str]
+) -> Cohort:
+    column = observed.table.column(name)
+    if column.name in observed.columns:
+        raise DataError(f"Column {name!r} is the outcome. Name the column of predicted risks.")
+    typed = as_numbers(column)
+    risks = typed.values
+    if (outside := (risks < 0) | (risks > 1)).any():
+        percent = np.nanmin(risks) >= 0 and np.nanmax(risks) <= 100
+        remedy = "If they are percentages, divide by 100." if percent else "Give probabilities."
+        raise DataError(
+            f"Risks lie between 0 and 1, but in column {name!r}, {column.cite(outside)}. {remedy}"
+        )
+    typed = replace(typed, predictor=replace(typed.predictor, name=name))
+    return _cohort(observed, [typed], options, groupings, [])
+
+
+def _for_model(
+    observed: Observed,
+    model: Model,
+    names: NameMap,
+    options: CohortOptions,
+    groupings: Sequence[str],
+) -> Cohort:
+    table, design = observed.table, model.design
+    matched = match_inputs(table, design.inputs, names)
+    inputs = [Typed(each.predictor, each.checked(), each.findings) for each in matched]
+    columns = {each.predictor.name: each.values for each in inputs}
+    for subject, name, rows in without_value(design, columns):
+        raise DataError(
+            f"{subject} has no value in {rows_named(table.rows[rows])}. "
+            f"Correct {names.column_for(name)!r} there, or leave it empty."
+        )
+    findings = list(_follow_up_flags(observed, model))
+    complete = design.with_ratios(columns)
+    for predictor in design.predictors:
+        if isinstance(predictor, Numeric):
+            findings += _scale_findings(predictor, complete[predictor.name], options)
+    for each in matched:
+        findings += far_values(each.column.name, each.values) if each.numbers else ()
+    return _cohort(observed, inputs, options, groupings, findings)
+
+
+def _cohort(
+    observed: Observed,
+    inputs: list[Typed],
+    options: CohortOptions,
+    groupings: Sequence[str],
+    findings: list[Finding],
+) -> Cohort:
+    columns = {each.predictor.name: each.values for each in inputs}
+    for name, values in columns.items():
+        if np.isnan(values).all():
+            raise DataError(f"Column {name!r} has no values in the rows used. Fill it in.")
+    findings += missing_counts(columns)
+    if options.id is None:
+        findings += repeated_patients(observed.table, columns | observed.columns)
+    return observed.cohort(inputs, groupings, findings)
+
+
+def _scale_findings(
+    predictor: Numeric, values: np.ndarray, options: CohortOptions
+) -> tuple[Finding, ...]:
+    doubt = unit_doubt(predictor, values)
+    if doubt is None:
+        return range_findings(predictor, values)
+    if not options.accept_shift:
+        raise DataError(
+            f"{doubt} Convert it to the model's unit, or confirm the values with --accept-shift."
+        )
+    return (flag(f"{doubt} --accept-shift confirmed the values."),)
+
+
+def _follow_up_flags(observed: Observed, model: Model) -> tuple[Finding, ...]:
+    ours, theirs, developed = observed.outcome, model.outcome, model.origin.follow_up
+    if observed.time is None or not developed:
+        return ()
+    if ours.time_unit and theirs.time_unit:
+        developed *= DAYS_IN[theirs.time_unit] / DAYS_IN[ours.time_unit]
+    longest = float(observed.time.max())
+    if developed / _FOLLOW_UP_FACTOR <= longest <= developed * _FOLLOW_UP_FACTOR:
+        return ()
+    here, there = (ours.span(float(number(time, 3))) for time in (longest, developed))
+    return (
+        flag(
+            f"Follow-up reaches {here} here, against {there} in development. "
+            f"Check the unit of column {ours.time!r}, and state it with --time-unit."
+        ),
+    )
