@@ -63,7 +63,8 @@ def without_baseline():
 
 def without_predictors():
     model, _ = random_model(7, "binary", ("age",), lookup=False, rows=60)
-    return replace(model, design=Design((), ()), coefficients=(), centre=(), covariance=()), {}
+    model = replace(model, design=Design((), ()), coefficients=(), centre=(), covariance=())
+    return replace(model, baseline=replace(model.baseline, covariances=((),))), {}
 
 
 CASES = {kind: random_model(seed, kind) for seed, kind in enumerate(KINDS)} | {

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from nomokit.api.model import ModelLike, as_value, model_files
 from nomokit.api.options import build_options
 from nomokit.api.predict_options import PredictOptions
+from nomokit.arrays import Ints
 from nomokit.errors import DataError, OptionError
 
 if TYPE_CHECKING:
@@ -42,22 +43,26 @@ def predict(
     table = prediction_table(value, coded)
     if isinstance(patients, pd.DataFrame):
         table.index = patients.index
+    if settings.id in table.columns:
+        raise OptionError(f"--id is {settings.id!r}, a name that the output uses. Rename it.")
     if settings.id is not None:
-        _add_identifiers(table, patients, settings.id, settings)
+        table[settings.id] = _identifiers(patients, settings.id, settings, coded.rows)
     table.attrs["findings"] = coded.findings
     if out is not None:
         write_file(out, csv_text(table), inputs)
     return table
 
 
-def _add_identifiers(
-    table: "DataFrame", patients: "Source", column: str, options: PredictOptions
-) -> None:
-    from nomokit.cohort.plain import read_plain
+def _identifiers(patients: "Source", name: str, options: PredictOptions, rows: Ints) -> Any:
+    """The column as it stands, never tidied: 007 and 7, or 1.10 and 1.1, are two patients."""
+    import numpy as np
+    import pandas as pd
 
-    if column in table.columns:
-        raise OptionError(f"--id is {column!r}, which the output uses too. Rename that column.")
-    read = read_plain(patients, options, numbers=(), texts=[column], required=[column])
-    if len(read.rows) != len(table):
-        raise DataError(f"Column {column!r} is not in the table that holds the model's inputs.")
-    table[column] = read.texts[column]
+    from nomokit.cohort.reading import read_table
+
+    if isinstance(patients, pd.DataFrame) and list(patients.columns).count(name) == 1:
+        return patients[name].array
+    column = read_table(patients, options, [name]).column(name)
+    if not np.array_equal(column.rows, rows):
+        raise DataError(f"Column {name!r} is not beside the model's inputs. Put it in their table.")
+    return np.array(column.distinct.texts, object)[column.distinct.codes]

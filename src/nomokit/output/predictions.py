@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from nomokit.arrays import Columns, Floats
+from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.cohort import NewPatients
 from nomokit.model.model import Model
 from nomokit.nomography.points import points_scale
 from nomokit.output.exports.description import no_risk_reason, risk_column
 
 _CELLS_AT_ONCE = 1_000_000
-_OVERFLOW = "A value is too extreme to score."
+_OVERFLOW = "a value is too extreme to score"
 
 
 def prediction_table(model: Model, patients: NewPatients) -> pd.DataFrame:
@@ -45,9 +45,7 @@ def _empty_numbers(model: Model, rows: int) -> dict[str, Floats]:
 
 def _scored(model: Model, columns: Columns, rows: int) -> dict[str, Floats]:
     score = model.linear_predictor(columns, rows)
-    usable = np.isfinite(score)
-    for values in columns.values():
-        usable &= np.isfinite(values)
+    usable = np.isfinite(score) & _complete(columns, rows)
     results = {"linear_predictor": score}
     for horizon in model.risk_horizons:
         results[risk_column(horizon)] = model.risk(score, horizon)
@@ -57,9 +55,17 @@ def _scored(model: Model, columns: Columns, rows: int) -> dict[str, Floats]:
     return {name: np.where(usable, values, np.nan) for name, values in results.items()}
 
 
+def _complete(columns: Columns, rows: int) -> Bools:
+    complete = np.ones(rows, np.bool_)
+    for values in columns.values():
+        complete &= ~np.isnan(values)
+    return complete
+
+
 def _notes(model: Model, patients: NewPatients, score: Floats) -> "pd.Series[str]":
     notes = pd.Series(patients.notes, dtype=str)
-    notes[np.isnan(score) & (notes == "")] = _OVERFLOW
+    overflowed = np.isnan(score) & _complete(patients.columns, len(score))
+    notes[overflowed] = (notes[overflowed] + f"; {_OVERFLOW}").str.removeprefix("; ")
     if not model.risk_horizons:
         notes = (no_risk_reason(model) + " " + notes).str.rstrip()
     return notes
