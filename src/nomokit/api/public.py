@@ -1,7 +1,10 @@
 """Every public name. Those that need the compiled fitters import them only when called."""
 
+from nomokit.api.compare import Comparison, compare
 from nomokit.api.export import export
+from nomokit.api.inspect import Inspection, inspect
 from nomokit.api.model import Model, load
+from nomokit.api.models import models
 from nomokit.api.predict import predict
 from nomokit.api.sample_size import SampleSize, sample_size
 from nomokit.errors import (
@@ -16,9 +19,11 @@ from nomokit.errors import (
 from nomokit.metrics.estimate import Estimate
 
 __all__ = [
+    "Comparison",
     "DataError",
     "Estimate",
     "FormulaError",
+    "Inspection",
     "LimitError",
     "Model",
     "ModelError",
@@ -26,8 +31,11 @@ __all__ = [
     "OptionError",
     "OutputError",
     "SampleSize",
+    "compare",
     "export",
+    "inspect",
     "load",
+    "models",
     "predict",
     "sample_size",
 ]

@@ -15,7 +15,7 @@ _SAMPLE = 200
 
 def unfit_as(column: Column) -> str | None:
     """What a column is, if it describes no patient whatever the outcome."""
-    if _is_empty(column.head(_SAMPLE)) and _is_empty(column):
+    if column.head(_SAMPLE).blank.all() and column.blank.all():
         return "empty"
     if holds_dates(column):
         return "dates"
@@ -51,10 +51,6 @@ def refuse_unfit_predictor(column: Column, observed: Observed, numeric: bool) ->
     raise DataError(
         f"Column {column.name!r} {what}, so it cannot be a predictor. Take it out of the formula."
     )
-
-
-def _is_empty(column: Column) -> bool:
-    return set(column.distinct.keys) <= column.missing_keys
 
 
 def _copies_time(column: Column, time: Floats | None) -> bool:

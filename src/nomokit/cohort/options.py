@@ -58,3 +58,11 @@ class CohortOptions(PatientOptions):
     """A table with the columns name, label and unit, for figures and reports."""
     accept_shift: bool = False
     """Confirm that patients far outside the model's range are in the right units."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InspectOptions(ReadOptions):
+    """How to read a table that is only to be looked over."""
+
+    date_order: Literal["dmy", "mdy"] | None = None
+    """dmy or mdy, for dates that leave the order in doubt."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nomokit.arrays import Bools, Floats, Ints
 from nomokit.cohort.spelling import MISSING, name_key, value_key
@@ -101,6 +102,18 @@ class Column:
         if len(used) and used[-1] >= len(used):
             codes = (np.cumsum(counts > 0) - 1).take(codes)
         return Distinct([texts[code] for code in used.tolist()], codes, counts[used])
+
+    @property
+    def blank(self) -> Bools:
+        """Which cells are empty or say that they are missing."""
+        if self.stores_numbers:
+            return np.isnan(self.cells)
+        # In bulk, so that a million identifiers are not looked at one by one.
+        cells: Texts = self.cells
+        if not pa.types.is_dictionary(cells.type):
+            keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), ".").fill_null("")
+            return np.array(pc.is_in(keys, pa.array(list(self.missing_keys), keys.type)), np.bool_)
+        return self.distinct.where(key in self.missing_keys for key in self.distinct.keys)
 
     def _text(self, value: str | float | None) -> str:
         if not isinstance(value, float):

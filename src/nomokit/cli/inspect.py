@@ -1,0 +1,21 @@
+"""`nomokit inspect`."""
+
+from typing import Annotated
+
+from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cohort.options import InspectOptions
+
+
+def inspect(data: str, /, *, options: Annotated[InspectOptions | None, FLATTEN] = None) -> None:
+    """Show how each column is read, what is missing, and what looks wrong.
+
+    Parameters
+    ----------
+    data
+        A CSV, Excel, SPSS, Stata, SAS or Parquet file.
+    """
+    from nomokit.api.inspect import inspect as inspect_data
+    from nomokit.cli.summary import print_summary
+
+    found = inspect_data(data, **keywords(options))
+    print_summary(found.title, found.findings, table=found.shown_table)

@@ -1,0 +1,112 @@
+"""How each column of a table reads, before any model. What would stop a run is flagged here."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.cohort.audit import far_values, repeated_patients
+from nomokit.cohort.candidates import unfit_as
+from nomokit.cohort.column_types import as_found
+from nomokit.cohort.dates import read_dates
+from nomokit.cohort.options import InspectOptions
+from nomokit.cohort.reading import Source, read_table, require_rows
+from nomokit.cohort.spelling import name_key
+from nomokit.cohort.table import Column, Table
+from nomokit.errors import NomokitError
+from nomokit.findings import Finding, flag, note
+from nomokit.model.predictors import Categorical
+from nomokit.wording import listing, number, quoted
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """`read_as` is number, category, dates, identifier, free text, empty or unusable.
+
+    `values` gives a range or the levels, and never an identifier or free text.
+    """
+
+    column: str
+    read_as: str
+    missing: int
+    values: str = ""
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Inspected:
+    name: str
+    rows: int
+    columns: tuple[ColumnSummary, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    read_as: str
+    text: str = ""
+    values: Floats | None = None
+    findings: list[Finding] = field(default_factory=list)
+
+
+def inspect_table(source: Source, options: InspectOptions) -> Inspected:
+    table = read_table(source, options)
+    require_rows(table)
+    columns = [table.at(place) for place in range(len(table.names))]
+    readings = [_reading(column, options) for column in columns]
+    pairs = list(zip(columns, readings, strict=True))
+    coded = {column.name: each.values for column, each in pairs if each.values is not None}
+    findings = [*table.findings, *_repeated_names(table), *repeated_patients(table, coded)]
+    findings += [finding for each in readings for finding in each.findings]
+    summaries = tuple(
+        ColumnSummary(column.name, each.read_as, _missing(column, each), each.text, column.label)
+        for column, each in pairs
+    )
+    return Inspected(table.name, len(table), summaries, tuple(findings))
+
+
+def _reading(column: Column, options: InspectOptions) -> _Reading:
+    unfit = unfit_as(column)
+    try:
+        if unfit == "dates":
+            return _dates(column, options)
+        return _Reading(unfit) if unfit else _predictor(column)
+    except NomokitError as error:
+        return _Reading(unfit or "unusable", findings=[flag(str(error))])
+
+
+def _dates(column: Column, options: InspectOptions) -> _Reading:
+    (days,) = read_dates([column], options.date_order)
+    ends = (np.datetime64(int(np.floor(end(days))), "D") for end in (np.nanmin, np.nanmax))
+    return _Reading("dates", " to ".join(map(str, ends)), days)
+
+
+def _predictor(column: Column) -> _Reading:
+    typed = as_found(column)
+    predictor, values, findings = typed.predictor, typed.values, list(typed.findings)
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return _Reading("empty", values=values)
+    if known.min() == known.max():
+        findings.append(note(f"Column {column.name!r} has one value, so it predicts nothing."))
+    if isinstance(predictor, Categorical):
+        sizes = zip(predictor.levels, predictor.counts(values), strict=True)
+        text = listing((f"{level} ({size:,.0f})" for level, size in sizes), 12)
+        return _Reading("category", text, values, findings)
+    low, middle, high = (number(each, 5) for each in np.quantile(known, [0, 0.5, 1]))
+    findings += far_values(column.name, values)
+    return _Reading("number", f"{low} to {high}, median {middle}", values, findings)
+
+
+def _missing(column: Column, reading: _Reading) -> int:
+    if reading.values is not None:
+        return int(np.count_nonzero(np.isnan(reading.values)))
+    return int(np.count_nonzero(column.blank))
+
+
+def _repeated_names(table: Table) -> list[Finding]:
+    keys = [name_key(name) for name in table.names]
+    last = {key: place for place, key in enumerate(keys)}
+    twice = dict.fromkeys(table.names[at] for at, key in enumerate(keys) if last[key] != at)
+    message = f"Several columns are named {quoted(twice)}. Give each its own name."
+    return [flag(message)] if twice else []
