@@ -12,7 +12,7 @@ from export_cases import CASES, UNUSABLE, expected_results, patients_of
 import nomokit as nk
 from nomokit.cli.app import run
 from nomokit.cohort.cohort import NewPatients
-from nomokit.output.predictions import prediction_table
+from nomokit.output.predictions import csv_blocks, prediction_table
 
 KIDNEYS = (
     "id,symptoms,histology,size,stage\n"
@@ -103,6 +103,11 @@ def test_memory_does_not_grow_with_the_design_matrix():
     tracemalloc.stop()
     assert peak < 8 * 200_000 * len(model.coefficients)
     assert (table.risk.to_numpy().reshape(500, -1) == table.risk[:400].to_numpy()).all()
+
+
+def test_a_long_table_has_one_header_and_every_row():
+    table = pd.DataFrame({"points": np.arange(120_001), "note": "a, b"})
+    pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(b"".join(csv_blocks(table)))), table)
 
 
 def test_the_command_prints_only_the_table(kidneys, capsys):

@@ -30,8 +30,7 @@ def predict(
 
     from nomokit.cohort.patients import new_patients
     from nomokit.output.files import check_file, write_file
-    from nomokit.output.predictions import prediction_table
-    from nomokit.output.tables import csv_text
+    from nomokit.output.predictions import csv_blocks, prediction_table
 
     settings, value = build_options(PredictOptions, options), as_value(model)
     inputs = [*model_files(model), *([patients] if isinstance(patients, str | PathLike) else [])]
@@ -49,7 +48,7 @@ def predict(
         table[settings.id] = _identifiers(patients, settings.id, settings, coded.rows)
     table.attrs["findings"] = coded.findings
     if out is not None:
-        write_file(out, csv_text(table), inputs)
+        write_file(out, b"".join(csv_blocks(table)), inputs)
     return table
 
 

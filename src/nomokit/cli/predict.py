@@ -43,11 +43,10 @@ def predict(
 
 
 def _print_table(table: "DataFrame") -> None:
-    from nomokit.output.files import as_bytes
-    from nomokit.output.tables import csv_text
+    from nomokit.output.predictions import csv_blocks
 
     try:
-        sys.stdout.buffer.write(as_bytes(csv_text(table)))
+        sys.stdout.buffer.writelines(csv_blocks(table))
         sys.stdout.flush()
     except BrokenPipeError:
         # A reader such as `head` has had enough. Python would flush, and fail, again on exit.

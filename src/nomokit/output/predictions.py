@@ -1,5 +1,7 @@
 """New patients' scores and risks, as a table."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -8,8 +10,11 @@ from nomokit.cohort.cohort import NewPatients
 from nomokit.model.model import Model
 from nomokit.nomography.points import points_scale
 from nomokit.output.exports.description import no_risk_reason, risk_column
+from nomokit.output.files import as_bytes
+from nomokit.output.tables import csv_text
 
 _CELLS_AT_ONCE = 1_000_000
+_LINES_AT_ONCE = 50_000
 _OVERFLOW = "a value is too extreme to score"
 
 
@@ -33,6 +38,14 @@ def prediction_table(model: Model, patients: NewPatients) -> pd.DataFrame:
     after_risks = 2 + max(len(model.risk_horizons or model.horizons), 1)
     table.insert(after_risks, "note", _notes(model, patients, score))
     return table
+
+
+def csv_blocks(table: pd.DataFrame) -> Iterator[bytes]:
+    """The table as CSV, a block at a time: as text it takes several times the memory."""
+    header = csv_text(table.iloc[:0])
+    yield as_bytes(header)
+    for start in range(0, len(table), _LINES_AT_ONCE):
+        yield as_bytes(csv_text(table.iloc[start : start + _LINES_AT_ONCE]).removeprefix(header))
 
 
 def _empty_numbers(model: Model, rows: int) -> dict[str, Floats]:
