@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from nomokit.wording import quoted
@@ -30,7 +33,7 @@ def font_families() -> tuple[str, ...]:
     return tuple(dict.fromkeys((MAIN_FONT, *firsts)))
 
 
-def characters_lacking(text: str, families: Sequence[str]) -> list[str]:
+def _characters_lacking(text: str, families: Sequence[str]) -> list[str]:
     """The characters that none of these fonts has."""
     lacking = [each for each in dict.fromkeys(text) if not each.isascii() and each.isprintable()]
     for family in families:
@@ -42,7 +45,7 @@ def characters_lacking(text: str, families: Sequence[str]) -> list[str]:
 
 def font_advice(text: str) -> str:
     """What to install so that this text can be drawn; empty if it already can."""
-    lacking = characters_lacking(text, font_families())
+    lacking = _characters_lacking(text, font_families())
     if not lacking:
         return ""
     return (
@@ -51,6 +54,17 @@ def font_advice(text: str) -> str:
         "Sans Thai or Noto Sans Devanagari. Then delete the fontlist file in the folder that "
         "matplotlib.get_cachedir() names, and run again."
     )
+
+
+def outline_fallback_text(figure: Figure) -> None:
+    """Draw labels that need a fallback font as outlines.
+
+    In a PDF, matplotlib embeds OpenType fonts, as most Chinese ones are, in a form that readers
+    reject or misprint.
+    """
+    for text in figure.findobj(Text):
+        if _characters_lacking(text.get_text(), [MAIN_FONT]) and not text.get_path_effects():
+            text.set_path_effects([Normal()])
 
 
 def text_inches(text: str, points: float) -> float:

@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from typing import Any, Literal
 
-import matplotlib as mpl
 import numpy as np
 import PIL.Image
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from nomokit.output.figures.fonts import MAIN_FONT, characters_lacking, font_advice
+from nomokit.output.figures.fonts import font_advice, outline_fallback_text
 from nomokit.output.figures.style import house_style
 from nomokit.output.report.document import Image, Picture
 from nomokit.output.text import printable
@@ -33,9 +32,8 @@ _KEYWORDS: dict[Format, dict[str, Any]] = {
 def figure_bytes(figure: Figure, format: Format, dpi: int = 300) -> bytes:
     """The figure's file. If no font has some of its characters, the log says which to install."""
     with house_style():
-        if characters_lacking(_all_text(figure), [MAIN_FONT]):
-            # matplotlib embeds an OpenType font, as most Chinese ones are, wrongly as TrueType.
-            mpl.rcParams["pdf.fonttype"] = 3
+        if format == "pdf":
+            outline_fallback_text(figure)
         content = _saved(figure, format, dpi)
         _warn([font_advice(_all_text(figure))])
     return content
@@ -64,7 +62,7 @@ def render_pictures(pictures: Sequence[Picture], png: bool = True) -> dict[str, 
 
 def _saved(figure: Figure, format: Format, dpi: int) -> bytes:
     buffer = BytesIO()
-    figure.savefig(buffer, format=format, dpi=dpi, **_KEYWORDS[format])
+    Figure.savefig(figure, buffer, format=format, dpi=dpi, **_KEYWORDS[format])
     return printable(buffer.getvalue().decode()).encode() if format == "svg" else buffer.getvalue()
 
 

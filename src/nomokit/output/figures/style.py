@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
-from nomokit.output.figures.fonts import font_families
+from nomokit.output.figures.fonts import font_families, outline_fallback_text
 
 INK, MUTED, FAINT = "#1c2430", "#667085", "#dde2e9"
 PALETTE = ("#1f5fa8", "#d1600f", "#1b8a6b", "#a8478f", "#8a6d1a", "#4ba3d8", "#5b6472")
@@ -46,6 +46,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.fontsize": 7.5,
     "lines.linewidth": 1.4,
     "pdf.fonttype": 42,
+    "savefig.dpi": 300,
     "svg.hashsalt": "nomokit",
 }
 _DEFAULTS: dict[Any, Any] = {
@@ -76,6 +77,11 @@ class HouseFigure(Figure):
     def draw(self, renderer: RendererBase) -> None:
         with house_style():
             super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **keywords: Any) -> None:
+        with house_style():
+            outline_fallback_text(self)
+            super().savefig(*arguments, **keywords)
 
     def get_tightbbox(self, *arguments: Any, **keywords: Any) -> Any:
         with house_style():
