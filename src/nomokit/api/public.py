@@ -5,6 +5,7 @@ from nomokit.api.export import export
 from nomokit.api.inspect import Inspection, inspect
 from nomokit.api.model import Model, load
 from nomokit.api.models import models
+from nomokit.api.nomogram import nomogram
 from nomokit.api.predict import predict
 from nomokit.api.sample_size import SampleSize, sample_size
 from nomokit.errors import (
@@ -36,6 +37,7 @@ __all__ = [
     "inspect",
     "load",
     "models",
+    "nomogram",
     "predict",
     "sample_size",
 ]

@@ -1,7 +1,7 @@
 """The values that a predictor can take on a nomogram: a few steps, or a span of numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ import numpy as np
 from nomokit.arrays import Floats, Ints
 from nomokit.errors import ModelError
 from nomokit.model.design import Design
-from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.model.predictors import QUANTILE_LEVELS, Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis, Cut, Levels, Line, Lookup
 from nomokit.nomography.rounding import (
     multiples,
@@ -45,11 +45,27 @@ class Steps:
         """Values among which the effect is lowest and highest."""
         return self.grid
 
+    @property
+    def shares(self) -> list[float]:
+        """The share of development patients in each step; empty if the model does not say."""
+        match self.predictor:
+            case Categorical(shares=shares) if shares:
+                return list(np.bincount(self.step_of, shares))
+            case Numeric(quantiles=quantiles) if quantiles:
+                below = np.interp(self.edges, quantiles, QUANTILE_LEVELS)
+                return list(np.diff([0, *below, 1]))
+        return []
+
+    def quantiles(self, levels: Floats) -> Floats:
+        """Values with these shares of the patients below them."""
+        running = np.cumsum(self.shares or np.ones(len(self.grid)))
+        return self.grid[np.searchsorted(running[:-1] / running[-1], levels)]
+
     def step(self, values: Floats) -> Ints:
         return self.step_of[np.searchsorted(self.edges, values)]
 
     def text(self, value: float) -> str:
-        return self.labels[self.step(np.array([value]))[0]]
+        return self.labels[int(self.step(np.array([value]))[0])]
 
     def weights(self, values: Floats) -> Floats:
         """How much each stated value's axis counts (rows) for each patient (columns)."""
@@ -98,6 +114,14 @@ class Span:
         shares = (0.5,) if self.straight else (0.07, 0.28, 0.5, 0.72, 0.93)
         return np.unique([*map(self._round_near, shares), *self._fixed])
 
+    def quantiles(self, levels: Floats) -> Floats:
+        """Values with these shares of the patients below them."""
+        known = self.predictor.quantiles
+        values = np.interp(
+            levels, *((QUANTILE_LEVELS, known) if known else ((0, 1), (self.low, self.high)))
+        )
+        return np.rint(values) if self.predictor.whole else values
+
     def text(self, value: float) -> str:
         past = [edge for edge in self.breaks if value == np.nextafter(edge, np.inf)]
         return f">{tick_text(past[0])}" if past else tick_text(value)
@@ -111,8 +135,8 @@ class Span:
         return [self.low, self.high, *self.breaks, *np.nextafter(self.breaks, np.inf)]
 
     def _round_near(self, share: float) -> float:
-        start, stop = (self.predictor.quantile(share + side) for side in (-0.06, 0.06))
-        near = self.grid[(self.grid >= (start or 0)) & (self.grid <= (stop or 0))]
+        start, stop = self.quantiles(np.array([share - 0.06, share + 0.06]))
+        near = self.grid[(self.grid >= start) & (self.grid <= stop)]
         return float(near[roundness(near).argmax()]) if len(near) else self.low
 
 
@@ -133,7 +157,7 @@ def domain_of(name: str, bases: Sequence[Basis], design: Design, squared: bool) 
     plain = all(isinstance(b.shape, Line) and b.transform == "none" for b in bases)
     readings = (v for b in bases if isinstance(b.shape, Lookup) for v in b.shape.values)
     return Span(
-        predictor,
+        replace(predictor, range=predictor.range or (low, high)),
         low,
         high,
         straight=plain and not squared,
@@ -154,7 +178,7 @@ def _levels(predictor: Categorical, bases: Sequence[Basis]) -> Steps:
         predictor,
         labels,
         grid=np.array([names.index(label) for label in labels], np.float64),
-        edges=np.arange(len(names) - 1) + 0.5,
+        edges=np.arange(0.5, len(names) - 1, dtype=np.float64),
         step_of=np.array([labels.index(name) for name in names]),
     )
 

@@ -30,8 +30,12 @@ class Effect:
     given: tuple[Domain, ...]
 
     @property
+    def domains(self) -> tuple[Domain, ...]:
+        return self.running, *self.given
+
+    @property
     def title(self) -> str:
-        return " × ".join(domain.predictor.title for domain in (self.running, *self.given))
+        return " × ".join(domain.predictor.title for domain in self.domains)
 
     @cached_property
     def conditions(self) -> list[tuple[float, ...]]:

@@ -26,7 +26,7 @@ class NomogramOptions:
     """Label the nomogram's last axes with survival in place of risk."""
     distributions: bool = False
     """Show on each axis of the nomogram where the development patients lie."""
-    risk_groups: Sequence[str | float] = ()
+    risk_groups: Sequence[str] = ()
     """Risk cut-offs, such as 0.1,0.3, to draw as bands. They apply at the last horizon."""
     width: str = "double"
     """The nomogram's width: single, one-and-a-half or double column, or millimetres."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from nomokit.arrays import Floats
 from nomokit.errors import LimitError, ModelError
 from nomokit.model.model import Model
+from nomokit.nomography.domains import Domain
 from nomokit.nomography.effects import Effect, effects_of
 
 
@@ -18,6 +19,10 @@ class PointsScale:
     effects: tuple[Effect, ...]
     per_unit: float
     origin: float
+
+    @property
+    def domains(self) -> list[Domain]:
+        return [domain for effect in self.effects for domain in effect.domains]
 
     def total(self, linear_predictor: Floats) -> Floats:
         """Total points."""

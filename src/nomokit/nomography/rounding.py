@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from nomokit.arrays import Floats
+from nomokit.arrays import Bools, Floats
 from nomokit.wording import number
 
 
@@ -64,3 +64,9 @@ def tick_text(value: float) -> str:
         short = np.format_float_scientific(float(plain), trim="-", exp_digits=1).replace("+", "")
         plain = min(short, plain, key=len)
     return plain.replace("-", "−")
+
+
+def simple(values: Floats) -> Bools:
+    """Which values have a single significant digit from 0 to 5, as 0.2 and 300 do."""
+    mantissas = (f"{abs(value):.9e}"[:11] for value in values.tolist())
+    return np.array([float(mantissa) in range(6) for mantissa in mantissas])

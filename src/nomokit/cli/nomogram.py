@@ -1,0 +1,25 @@
+"""`nomokit nomogram`."""
+
+from typing import Annotated
+
+from nomokit.cli.options import FLATTEN, keywords
+from nomokit.nomography.options import NomogramFileOptions
+
+
+def nomogram(
+    model: str, /, *, out: str, options: Annotated[NomogramFileOptions | None, FLATTEN] = None
+) -> None:
+    """Draw a model's nomogram.
+
+    Parameters
+    ----------
+    model
+        A model file, or the name of a published model.
+    out
+        The file to write. Its ending chooses the form: .svg, .pdf, .png or .tiff.
+    """
+    from nomokit.api.nomogram import nomogram as draw_nomogram
+    from nomokit.cli.summary import print_summary
+
+    draw_nomogram(model, out, **keywords(options))
+    print_summary(f"Wrote {out}", ())

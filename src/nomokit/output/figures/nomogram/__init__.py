@@ -1,0 +1,17 @@
+"""The nomogram as a drawing: laid out from measured text as a sheet, and then inked."""
+
+from matplotlib.figure import Figure
+
+from nomokit.model.model import Model
+from nomokit.nomography.options import NomogramOptions
+from nomokit.nomography.patient import worked_patient
+from nomokit.nomography.points import required_scale
+from nomokit.output.figures.nomogram.drawing import draw
+from nomokit.output.figures.nomogram.layout import lay_out
+
+
+def nomogram_figure(model: Model, options: NomogramOptions | None = None) -> Figure:
+    """The model's nomogram, at the size that it should be printed."""
+    options, scale = options or NomogramOptions(), required_scale(model)
+    patient = worked_patient(model, scale, options.patient)
+    return draw(lay_out(model, scale, options, patient).sheet, options.greyscale)

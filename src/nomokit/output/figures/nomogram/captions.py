@@ -1,0 +1,63 @@
+"""The words on a nomogram: titles of the risk axes, and the notes beneath."""
+
+from nomokit.model.model import Model
+from nomokit.nomography.chart import Chart
+from nomokit.nomography.domains import Span
+from nomokit.nomography.effects import Effect
+from nomokit.nomography.options import NomogramOptions
+from nomokit.nomography.patient import WorkedPatient
+from nomokit.wording import listing
+
+
+def risk_title(model: Model, horizon: float | None, survival: bool = False) -> str:
+    """What a risk axis shows, without its unit."""
+    outcome = model.outcome
+    if horizon is not None and survival:
+        return f"Survival free of {outcome.title} at {outcome.span(horizon)}"
+    if horizon is not None and outcome.kind == "competing":
+        return f"Cumulative incidence of {outcome.title} by {outcome.span(horizon)}"
+    return outcome.risk_title(horizon)
+
+
+def group_title(model: Model) -> str:
+    timed = model.outcome.timed
+    return "Risk group" + (f" at {model.outcome.span(max(model.horizons))}" if timed else "")
+
+
+def effect_title(effect: Effect) -> str:
+    """As in "Age (years)", or "Age (years), by sex and stage"."""
+    given = listing((domain.predictor.title for domain in effect.given), most=99)
+    return effect.running.predictor.title + (f", by {given}" if given else "")
+
+
+def no_risk_reason(model: Model) -> str:
+    """Why a model has points but no risk."""
+    if model.baseline is not None:
+        return "This model names no horizon, so there is no risk axis."
+    missing = "baseline risk" if model.outcome.timed else "intercept"
+    return (
+        f"This model has no {missing}, so its points rank patients but give no absolute risk "
+        "until it is updated on a cohort."
+    )
+
+
+def notes(chart: Chart, options: NomogramOptions, patient: WorkedPatient | None) -> list[str]:
+    """A key to whatever on this nomogram is not plain."""
+    effects = chart.scale.effects
+    folded = any(b.folded for axes in chart.axes for axis in axes for b in axis.branches)
+    between = any(isinstance(d, Span) and not d.few for effect in effects for d in effect.given)
+    key = {
+        "◆ marks a turning point, where an axis doubles back.": folded,
+        "Where a predictor has several axes, use the one that fits the patient"
+        + (", or read between the nearest two." if between else "."): any(e.given for e in effects),
+        "Bars cover the middle 50% and 90% of all development patients; the area of a circle is "
+        "their share.": options.distributions,
+        no_risk_reason(chart.model): not chart.risks,
+    }
+    sentences = " ".join(sentence for sentence, applies in key.items() if applies)
+    return [text for text in (patient and _patient_note(chart.model, patient), sentences) if text]
+
+
+def _patient_note(model: Model, patient: WorkedPatient) -> str:
+    values = "; ".join(f"{p.title}: {patient.text(p)}" for p in model.design.inputs)
+    return f"● {'A typical patient' if patient.typical else 'Worked patient'}. {values}."

@@ -1,0 +1,71 @@
+"""A patient's path across a nomogram."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nomokit.nomography.axes import Axis
+from nomokit.nomography.chart import Chart
+from nomokit.nomography.patient import WorkedPatient
+from nomokit.nomography.totals import Ruler
+from nomokit.output.figures.nomogram.lettering import READOUT
+from nomokit.output.figures.nomogram.sheet import Dot, Mark, Stroke, Text
+from nomokit.output.report.cells import percent
+
+MARKER = 5.0
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Where the lines lie. `levels` has the y of each branch, of each axis, of each effect."""
+
+    left: float
+    length: float
+    readouts: float
+    points: float
+    levels: Sequence[Sequence[Sequence[float]]]
+    total: float
+    risks: Sequence[float]
+
+    def x(self, ruler: Ruler, points: float) -> float:
+        return self.left + self.length * float(np.clip(ruler.share(np.array(points)), 0, 1))
+
+
+def patient_marks(
+    chart: Chart, geometry: Geometry, patient: WorkedPatient, survival: bool
+) -> list[Mark]:
+    """A dot on each axis with a guide to its scale, and the numbers in the right margin."""
+
+    def reading(x: float, y: float, text: str) -> list[Mark]:
+        readout = Text(geometry.readouts, y, text, READOUT, "right", "patient")
+        return [Dot(x, y, MARKER, "patient"), readout]
+
+    marks: list[Mark] = [
+        Text(geometry.readouts, geometry.points, "Patient", READOUT, "right", "patient")
+    ]
+    for axes, levels, points in zip(chart.axes, geometry.levels, patient.points, strict=True):
+        x, y = geometry.x(chart.points, points), _level(axes, levels, patient)
+        marks += [
+            Stroke(x, y, 0, geometry.points - y, "guide"),
+            *reading(x, y, f"{abs(points):.1f}"),
+        ]
+    x = geometry.x(chart.totals, patient.total)
+    marks += reading(x, geometry.total, f"{abs(patient.total):.1f}")
+    for y, risk in zip(geometry.risks, patient.risks, strict=True):
+        marks += reading(x, y, percent(1 - risk if survival else risk))
+    lowest = max(geometry.risks, default=geometry.total)
+    return [*marks, Stroke(x, geometry.total, 0, lowest - geometry.total, "guide")]
+
+
+def _level(
+    axes: Sequence[Axis], levels: Sequence[Sequence[float]], patient: WorkedPatient
+) -> float:
+    """The y of the patient's branch; between two axes for a value between two stated ones."""
+    effect = axes[0].effect
+    value = patient.columns[effect.running.predictor.name][0]
+    own = [
+        ys[sum(value > branch.ticks[-1].value for branch in axis.branches[:-1])]
+        for axis, ys in zip(axes, levels, strict=True)
+    ]
+    return float(effect.weights(patient.columns)[:, 0] @ own)
