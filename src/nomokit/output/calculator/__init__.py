@@ -1,0 +1,1 @@
+"""The bedside calculator: one offline page that evaluates the model file's data."""

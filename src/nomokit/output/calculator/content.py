@@ -1,0 +1,90 @@
+"""The calculator's words: its fields, and what it says about the model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical
+from nomokit.wording import count, number
+
+SOURCES = {
+    "developed": "Developed with nomokit.",
+    "typed": "Typed in from a publication.",
+    "updated": "Updated with nomokit from an earlier model.",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """One predictor, at `position` in the model's. A `derived` one is shown, not asked for."""
+
+    position: int
+    label: str
+    levels: tuple[str, ...] = ()
+    unit: str = ""
+    range: str = ""
+    signed: bool = False
+    derived: bool = False
+
+
+def title(model: Model) -> str:
+    return model.origin.title or model.outcome.risk_title(None)
+
+
+def fields(model: Model) -> list[Field]:
+    """In the order of the nomogram's axes, with each ratio after its parts."""
+    design = model.design
+    named = (name for term in design.terms for name in term.predictors)
+    ordered = [part for name in named for part in (*design.ratios.get(name, ()), name)]
+    positions = {name: position for position, name in enumerate(design.by_name)}
+    return [_field(model, positions[name]) for name in dict.fromkeys([*ordered, *positions])]
+
+
+def facts(model: Model) -> list[tuple[str, Sequence[str]]]:
+    """Headings with their sentences. What the model file leaves unsaid is named as missing."""
+    origin = model.origin
+    no_interval = origin.no_interval or "The model has no covariance matrix."
+    uncertainty = (
+        "The 95% interval shows how precisely the model's own data fix the average risk of such "
+        "patients. It does not allow for a different population."
+        if model.has_intervals
+        else f"No interval is given. {no_interval}"
+    )
+    listed = [
+        ("Source", [origin.citation or SOURCES[origin.source]]),
+        (
+            "Population",
+            [text for text in (origin.population, _size(model)) if text] or ["Not stated."],
+        ),
+        ("Validation", origin.validation or ["None is recorded for this model."]),
+        ("Uncertainty", [uncertainty] if model.risk_horizons else []),
+        ("Limits", origin.limits),
+        ("History", origin.history),
+    ]
+    return [(heading, sentences) for heading, sentences in listed if sentences]
+
+
+def _field(model: Model, position: int) -> Field:
+    predictor = model.design.predictors[position]
+    label = predictor.label or predictor.name
+    if isinstance(predictor, Categorical):
+        return Field(position, label, levels=predictor.levels)
+    return Field(
+        position,
+        label,
+        unit=predictor.unit,
+        range=" to ".join(
+            number(end, 4 if predictor.ratio else 12) for end in predictor.range or ()
+        ),
+        signed=predictor.range is None or predictor.range[0] < 0,
+        derived=predictor.ratio is not None,
+    )
+
+
+def _size(model: Model) -> str:
+    origin, parts = model.origin, []
+    if origin.patients is not None:
+        parts.append(count(origin.patients, "patient"))
+    if origin.events is not None:
+        parts.append(count(origin.events, "event"))
+    return ", ".join(parts) + "." if parts else ""

@@ -1,0 +1,71 @@
+"""calculator.html, with its style, script and data inside it."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.metadata import version
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nomokit.errors import LimitError, ModelError
+from nomokit.model.file import model_data
+from nomokit.model.model import Model
+from nomokit.nomography.points import required_scale
+from nomokit.output.calculator import content
+from nomokit.output.calculator.drawings import Drawing, curve_frame, nomogram_drawings
+from nomokit.output.figures.nomogram.captions import no_risk_reason, risk_title
+
+_PACKAGE = "nomokit.output.calculator"
+_TEMPLATES = Environment(
+    loader=PackageLoader(_PACKAGE, "assets"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def calculator_html(model: Model) -> str:
+    """A page that needs no network and may use none, and that holds no patient rows."""
+    style, script = _asset("calculator.css"), _asset("model.js") + _asset("page.js")
+    drawings: list[Drawing] = []
+    scale, no_nomogram = None, ""
+    try:
+        scale = required_scale(model)
+        drawings = nomogram_drawings(model, scale)
+    except (ModelError, LimitError) as error:
+        no_nomogram = str(error)
+    curve = curve_frame(model)
+    return _TEMPLATES.get_template("calculator.html").render(
+        model=model,
+        title=content.title(model),
+        fields=content.fields(model),
+        risks=[(horizon, risk_title(model, horizon)) for horizon in model.risk_horizons],
+        no_risk="" if model.risk_horizons else no_risk_reason(model),
+        facts=content.facts(model),
+        drawings=drawings,
+        no_nomogram=no_nomogram,
+        curve=curve,
+        data=model_data(model),
+        view={
+            "scale": scale and {"origin": scale.origin, "perUnit": scale.per_unit},
+            "nomograms": [drawing.geometry for drawing in drawings],
+            "curve": curve and curve.geometry,
+        },
+        style=style,
+        script=script,
+        policy=(
+            f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
+            "img-src data:; form-action 'none'; base-uri 'none'"
+        ),
+        version=version("nomokit"),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files(_PACKAGE) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    """What lets exactly this text, and nothing else, run or style the page."""
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

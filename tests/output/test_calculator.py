@@ -1,0 +1,246 @@
+"""The calculator in real Chromium."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from awkward_models import stated_model, two_lines
+from playwright.sync_api import sync_playwright
+from programs import require_program
+from random_models import KINDS, TERMS, random_model
+
+from nomokit.model.file import model_data
+from nomokit.model.model import Origin
+from nomokit.model.outcome import Outcome
+from nomokit.model.predictors import Categorical, Numeric
+from nomokit.model.terms import Basis, Levels
+from nomokit.nomography.options import NomogramOptions
+from nomokit.nomography.patient import worked_patient
+from nomokit.nomography.points import points_scale
+from nomokit.output.calculator.drawings import WIDTHS
+from nomokit.output.calculator.page import calculator_html
+from nomokit.output.figures.nomogram.layout import lay_out
+from nomokit.output.figures.nomogram.sheet import Dot
+
+# Typing key by key would take seconds for each patient.
+ENTER_PATIENTS = """(patients) => patients.map((patient) => {
+    const form = document.forms[0];
+    for (const [name, value] of Object.entries(patient)) form.elements[name].value = value;
+    form.dispatchEvent(new Event("input", { bubbles: true }));
+    const estimate = ({ dataset }) => [dataset.risk, dataset.lower, dataset.upper].map(parseFloat);
+    return [...document.querySelectorAll(".risk")].map(estimate);
+})"""
+MORE_TERMS = (
+    "log10(psa)",
+    "sex * grade * age",
+    "poly(bmi, 2) * rcs(dose, 4)",
+    "cut(size, [20]) * arm",
+)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = require_program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser.new_context(offline=True)
+        browser.close()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a model's calculator. Any request, script error or breach of policy fails the test."""
+    page, faults = browser.new_page(), []
+    page.on(
+        "request", lambda request: request.is_navigation_request() or faults.append(request.url)
+    )
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+
+    def opened(model):
+        file = tmp_path / "calculator.html"
+        file.write_text(calculator_html(model), encoding="utf-8")
+        page.goto(file.as_uri())
+        return page
+
+    yield opened
+    page.close()
+    assert faults == []
+
+
+def enter(page, model, columns, rows):
+    def typed(predictor, row):
+        value = float(columns[predictor.name][row])
+        return str(int(value)) if isinstance(predictor, Categorical) else repr(value)
+
+    inputs = [(f"p{at}", p) for at, p in enumerate(model.design.predictors) if p.name in columns]
+    patients = [{name: typed(p, row) for name, p in inputs} for row in rows]
+    return np.array(page.evaluate(ENTER_PATIENTS, patients))
+
+
+def fill(page, **values):
+    for label, text in values.items():
+        page.get_by_label(label).first.fill(text)
+
+
+@pytest.mark.parametrize("terms", [TERMS, MORE_TERMS])
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))
+def test_risks_and_intervals_agree_with_python(show, seed, kind, terms):
+    model, columns = random_model(seed, kind, terms)
+    columns["score"][:3] = -2, 12, 5
+    shown = enter(show(model), model, columns, range(30))
+    for at, horizon in enumerate(model.risk_horizons):
+        limits = model.risk_interval(columns, horizon)
+        risks = model.risk(model.linear_predictor(columns), horizon)
+        expected = np.stack([risks, limits.lower, limits.upper], axis=1)[:30]
+        assert shown[:, at] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("terms", [TERMS, MORE_TERMS])
+def test_the_path_is_the_one_that_python_draws(show, terms):
+    model, columns = random_model(5, "survival", terms)
+    page, scale = show(model), points_scale(model)
+    for row in range(2):
+        enter(page, model, columns, [row])
+        stated = {
+            p.name: p.levels[int(value)] if isinstance(p, Categorical) else value
+            for p in model.design.inputs
+            for value in [float(columns[p.name][row])]
+        }
+        options, patient = (
+            NomogramOptions(width=WIDTHS["wide"]),
+            worked_patient(model, scale, stated),
+        )
+        marks = lay_out(model, scale, options, patient).sheet.marks
+        expected = [(m.x, m.y) for m in marks if isinstance(m, Dot) and m.role == "patient"]
+        dots = page.locator(".wide .path circle")
+        drawn = dots.evaluate_all("all => all.map(c => ['cx', 'cy'].map(a => +c.getAttribute(a)))")
+        assert np.array(drawn) == pytest.approx(np.array(expected))
+
+
+def test_no_risk_until_every_input_is_given_and_none_after_clearing(show):
+    page = show(two_lines())
+    fill(page, Age="60")
+    assert page.inner_text(".value") == "–"
+    assert page.inner_text("#score") == "Enter 1 more value to see the result."
+    fill(page, PSA="25")
+    assert (page.inner_text(".value"), page.inner_text("#score")) == ("50.0%", "Total points: 75.0")
+    assert page.locator("#people use").count() == 100
+    assert page.locator("#people .affected").count() == 50
+    assert "about 50 would be expected" in page.inner_text("#in-words")
+    assert page.inner_text(".interval") == ""
+    assert "No interval is given" in page.inner_text("dl")
+    page.click("#clear")
+    assert page.inner_text(".value") == "–"
+    assert page.locator(".affected, .path circle").count() == 0
+
+
+def test_numbers_are_read_as_clinicians_write_them_or_not_at_all(show):
+    page = show(two_lines())
+    fill(page, Age="60")
+    for text in ("12.5", "12,5", " 12,50 ", "１２．５", "1.25e1"):
+        fill(page, PSA=text)
+        assert page.inner_text(".value") == "26.9%"
+    for text in ("<0.1", "12 5", "1,2,5", "0x10", "Infinity", "1e999", "1,200"):
+        fill(page, PSA=text)
+        assert page.inner_text(".value") == "–"
+        assert page.get_attribute("#p1", "aria-invalid") == "true"
+    assert page.inner_text("#p1-message").startswith("Is that 1200 or 1.200?")
+
+
+def test_values_outside_the_range_are_marked_and_impossible_ones_refused(show):
+    predictors = [
+        Numeric("psa", range=(1, 50)),
+        Numeric("volume", range=(10, 100)),
+        Numeric("cores", range=(0, 20)),
+        Numeric("density", range=(1, 8), ratio=("volume", "cores")),
+    ]
+    page = show(stated_model(predictors, [Basis("psa", transform="log"), "density"], [1, -0.2]))
+    fill(page, psa="50", volume="40", cores="10")
+    assert (page.inner_text("#p3"), page.is_visible("#caution")) == ("4", False)
+    fill(page, psa="51", cores="2")
+    assert page.inner_text("#caution").startswith("Outside the model’s range: psa, density.")
+    assert "Outside" in page.inner_text("#p0-message")
+    for impossible in ({"psa": "0", "cores": "10"}, {"psa": "5", "cores": "0"}):
+        fill(page, **impossible)
+        assert page.inner_text(".value") == "–"
+        assert page.inner_text("#score").startswith("Correct ")
+
+
+def test_the_keyboard_alone_is_enough(show):
+    model, _ = random_model(1, "survival", ["age", "sex"], lookup=False)
+    page = show(model)
+    for key in ("Tab", "6", "0", "Enter", "Tab", "Space", "ArrowRight"):
+        page.keyboard.press(key)
+    score = model.linear_predictor({"age": np.array([60.0]), "sex": np.array([1.0])})
+    assert page.inner_text("#summary").endswith(f"5 years: {model.risk(score, 5.0)[0]:.1%}")
+    for key in ("Tab", "Tab", "Tab", "ArrowLeft"):
+        page.keyboard.press(key)
+    assert page.locator(".affected").count() == round(100 * model.risk(score, 3.0)[0])
+
+
+@pytest.mark.parametrize(("kind", "title"), [("survival", "Survival"), ("competing", "Cumulative")])
+def test_the_curve_is_survival_unless_an_event_competes(show, kind, title):
+    model, columns = random_model(2, kind, ["age"], lookup=False)
+    page = show(model)
+    enter(page, model, columns, [0])
+    plot = json.loads(page.text_content("#view"))["curve"]
+    heights = np.array(page.get_attribute("#curve polyline", "points").split(","), float)[1::2]
+    shares = (plot["bottom"] - heights) / (plot["bottom"] - plot["top"])
+    risks = [0, *(model.risk(model.linear_predictor(columns), t)[0] for t in model.baseline.times)]
+    assert (1 - shares if kind == "survival" else shares) == pytest.approx(risks, abs=1e-9)
+    assert page.inner_text("#curve-caption").startswith(title)
+
+
+def test_models_that_lack_something_still_work_and_say_so(show):
+    page = show(two_lines(baseline=None))
+    fill(page, Age="60", PSA="25")
+    assert "no intercept" in page.inner_text("#result")
+    assert (page.locator(".risk").count(), page.inner_text("#score")) == (0, "Total points: 75.0")
+
+    page = show(stated_model([Numeric("age")], ["age"], [0.1], -6))
+    fill(page, age="60")
+    assert page.inner_text(".value") == "50.0%"
+    assert "There is no nomogram. The model gives no range for 'age'" in page.inner_text("main")
+
+    assert show(stated_model([], [], [], np.log(1 / 3))).inner_text(".value") == "25.0%"
+
+
+def test_users_text_stays_text(show):
+    text = "</script><b id='x'>\"年龄\" & {{ 1 }} <!--"
+    levels = tuple(f"{text} {n}" for n in range(6))
+    model = stated_model(
+        [Categorical("__proto__", levels, text), Numeric(text, unit=text, range=(0, 1))],
+        [Basis("__proto__", Levels(levels, tuple(range(6)))), text],
+        [0.1, 0.2, 0.3, 0.4, 0.5, -0.25],
+        outcome=Outcome("binary", text),
+        origin=Origin("typed", text, text, text, validation=(text,), limits=(text,)),
+    )
+    page = show(model)
+    page.select_option("#p0", label=levels[5])
+    page.fill("#p1", "2")
+    assert page.inner_text(".value") == "50.0%"
+    assert page.locator("b").count() == 0
+    assert page.title() == page.inner_text("h1") == text
+    for place in ("#caution", "#in-words", "dl"):
+        assert text in page.inner_text(place)
+    assert levels[0] in page.locator(".wide text").all_text_contents()
+
+
+def test_a_phone_needs_no_sideways_scrolling(show):
+    model, _ = random_model(1, "survival")
+    page = show(replace(model, origin=Origin("developed", "W" * 70)))
+    page.set_viewport_size({"width": 320, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert (page.is_visible(".narrow"), page.is_visible(".wide")) == (True, False)
+
+
+def test_the_page_holds_the_model_file_and_forbids_every_request():
+    model, _ = random_model(1, "survival")
+    html = calculator_html(model)
+    embedded = re.search(r'<script id="model" type="application/json">(.*?)</script>', html)[1]
+    assert json.loads(embedded) == model_data(model)
+    assert "default-src 'none'" in html
+    assert not re.search(r"https?:|unsafe-", html)
