@@ -2,17 +2,13 @@
 
 import os
 from os import PathLike
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING
 
+from nomokit.api.model import ModelLike, as_value
 from nomokit.errors import OptionError, OutputError
-from nomokit.published.catalogue import find_model, published_files, template_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-    from nomokit.api.model import Model
-
-PathName = str | PathLike[str]
 
 
 class Text(str):
@@ -22,20 +18,11 @@ class Text(str):
         return str(self)
 
 
-@overload
-def models() -> "DataFrame": ...
-@overload
 def models(
-    name: "Model | PathName | None" = None,
+    name: ModelLike | None = None,
     *,
     template: str | None = None,
-    out: PathName | None = None,
-) -> "DataFrame | Text": ...
-def models(
-    name: "Model | PathName | None" = None,
-    *,
-    template: str | None = None,
-    out: PathName | None = None,
+    out: str | PathLike[str] | None = None,
 ) -> "DataFrame | Text":
     """A table of the built-in models; with `name`, one model's equation, source and limits.
 
@@ -57,6 +44,8 @@ def models(
 def _listing() -> "DataFrame":
     import pandas as pd
 
+    from nomokit.published.catalogue import find_model, published_files
+
     found = {name: find_model(name) for name in published_files()}
     return pd.DataFrame(
         {
@@ -70,15 +59,15 @@ def _listing() -> "DataFrame":
     )
 
 
-def _description(name: "Model | PathName") -> Text:
-    from nomokit.api.model import as_value
+def _description(name: ModelLike) -> Text:
     from nomokit.output.model_card import model_card
 
     return Text(model_card(as_value(name)))
 
 
-def _template(name: str, out: PathName | None) -> Text:
+def _template(name: str, out: str | PathLike[str] | None) -> Text:
     from nomokit.output.files import write_file
+    from nomokit.published.catalogue import template_text
 
     text = template_text(name)
     if out is not None:

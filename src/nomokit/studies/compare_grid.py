@@ -1,0 +1,161 @@
+"""The values at which two versions of a model are set side by side."""
+
+from dataclasses import dataclass, replace
+from math import floor, log10, prod
+
+import numpy as np
+
+from nomokit.arrays import Floats, Ints
+from nomokit.cohort.spelling import TRUTH, name_key, value_key
+from nomokit.errors import ModelError
+from nomokit.findings import Finding, flag
+from nomokit.model.design import Design
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.model.terms import Basis
+from nomokit.wording import number, quoted
+
+_POINTS = 201
+_MOST_COMBINATIONS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A predictor of either model or both, at equally weighted values.
+
+    `names` and `values` have one entry for each model, spelt and coded as that model does; the
+    name is None in a model that lacks it. `levels` is empty for a number.
+    """
+
+    predictor: Predictor
+    names: tuple[str | None, ...]
+    values: tuple[Floats, ...]
+    levels: tuple[str, ...] = ()
+    ranged: bool = True
+
+    def __len__(self) -> int:
+        return len(self.values[0])
+
+    def text(self, position: int) -> str:
+        return self.levels[position] if self.levels else number(self.values[0][position], 12)
+
+
+def identity(name: str, design: Design) -> tuple[str, ...]:
+    """Predictors match however they are spelt, and ratios by what they divide."""
+    return tuple(name_key(part) for part in design.ratios.get(name, (name,)))
+
+
+def variable(
+    key: tuple[str, ...], models: tuple[Model, Model], findings: list[Finding]
+) -> Variable:
+    """The shared values of the predictor with this identity. Adds to `findings` what differs."""
+    found = [
+        next((p for p in m.design.predictors if identity(p.name, m.design) == key), None)
+        for m in models
+    ]
+    names = tuple(predictor.name if predictor else None for predictor in found)
+    present = [predictor for predictor in found if predictor]
+    first, second = present[0], present[-1]
+    if isinstance(first, Numeric) and isinstance(second, Numeric):
+        bases = [
+            basis
+            for model, name in zip(models, names, strict=True)
+            for term in model.design.terms
+            for basis in term.bases
+            if basis.predictor == name
+        ]
+        return replace(_measured(first, second, bases, findings), names=names)
+    return replace(_categorical(first, second, findings), names=names)
+
+
+def combinations(variables: list[Variable]) -> Ints:
+    """Positions in each variable's values: every combination, or a fixed sample of too many."""
+    sizes = [len(each) for each in variables]
+    if prod(sizes) <= _MOST_COMBINATIONS:
+        return np.indices(sizes).reshape(len(sizes), -1)
+    return np.random.default_rng(0).integers(sizes, size=(_MOST_COMBINATIONS // 10, len(sizes))).T
+
+
+def _measured(a: Numeric, b: Numeric, bases: list[Basis], findings: list[Finding]) -> Variable:
+    if a.unit and b.unit and a.unit.casefold() != b.unit.casefold():
+        findings.append(
+            flag(
+                f"The unit of {a.name!r} is {a.unit} in one model and {b.unit} in the other. "
+                "Values were not converted, so its gap may only reflect that."
+            )
+        )
+    ranges = [predictor.range for predictor in (a, b) if predictor.range]
+    if not ranges:
+        return _without_range(a, bases)
+    low, high = max(ends[0] for ends in ranges), min(ends[1] for ends in ranges)
+    if low >= high:
+        raise ModelError(
+            f"The two models' ranges of {a.name!r} do not overlap. Check that they use one unit."
+        )
+    values = np.linspace(low, high, _POINTS)
+    if known := a.quantiles or b.quantiles:
+        # Where development patients are known, a gap counts by how many of them it touches.
+        spread = np.interp(np.linspace(0, len(known) - 1, _POINTS), range(len(known)), known)
+        inside = spread[(spread >= low) & (spread <= high)]
+        values = inside if len(np.unique(inside)) > 1 else values
+    # Round values, so that a contrast is printed exactly as it was worked out.
+    places = 0 if a.whole or b.whole else -floor(log10(np.ptp(values) / _POINTS))
+    values = values.round(places).clip(low, high)
+    for basis in bases:
+        values = values[~np.isnan(basis.transformed(values))]
+    if len(np.unique(values)) < 2:
+        raise ModelError(f"{a.name!r} has no logarithm or root in its range. Correct the range.")
+    return Variable(a, (), (values, values))
+
+
+def _without_range(predictor: Numeric, bases: list[Basis]) -> Variable:
+    """Two straight lines differ by the same share over any range."""
+    if any(basis != Basis(basis.predictor) for basis in bases):
+        raise no_range(predictor)
+    values = np.array([0.0, 1.0])
+    return Variable(predictor, (), (values, values), ranged=False)
+
+
+def no_range(predictor: Predictor) -> ModelError:
+    return ModelError(
+        f"Neither model gives a range for {predictor.name!r}, so its effects cannot be compared. "
+        "Add one to either file, as in range = [40, 90]."
+    )
+
+
+def _categorical(a: Predictor, b: Predictor, findings: list[Finding]) -> Variable:
+    category, other = (a, b) if isinstance(a, Categorical) else (b, a)
+    assert isinstance(category, Categorical)
+    codes = _codes_in(other, category.levels)
+    shared = np.flatnonzero(~np.isnan(codes))
+    levels = tuple(category.levels[position] for position in shared)
+    theirs = other.levels if isinstance(other, Categorical) else ()
+    if len(levels) < 2:
+        held = f"the levels {quoted(theirs)}" if theirs else "numbers"
+        raise ModelError(
+            f"{category.name!r} has the levels {quoted(category.levels)} in one model and {held} "
+            "in the other. Name them alike in the typed file."
+        )
+    if len(levels) < max(len(category.levels), len(theirs)):
+        findings.append(
+            flag(
+                f"The models give {category.name!r} different levels. Only those in both were "
+                f"compared: {quoted(levels)}."
+            )
+        )
+    values = (shared.astype(np.float64), codes[shared])
+    return Variable(category, (), values if category is a else values[::-1], levels)
+
+
+def _codes_in(predictor: Predictor, levels: tuple[str, ...]) -> Floats:
+    """How a predictor codes another model's levels, or NaN. Yes and no match 1 and 0."""
+    if isinstance(predictor, Categorical):
+        own = {key: float(code) for code, key in enumerate(_level_keys(predictor.levels))}
+        return np.array([own.get(key, np.nan) for key in _level_keys(levels)])
+    return np.array([float(key) if key.isdecimal() else np.nan for key in _level_keys(levels)])
+
+
+def _level_keys(levels: tuple[str, ...]) -> list[str]:
+    keys = [value_key(level) for level in levels]
+    two_sided = len(keys) == 2 and {TRUTH.get(key) for key in keys} == {0, 1}
+    return [str(TRUTH[key]) for key in keys] if two_sided else keys
