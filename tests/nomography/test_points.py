@@ -66,6 +66,13 @@ def test_separate_interactions_with_one_predictor_stay_separate():
     assert [(e.title, len(e.conditions)) for e in effects] == [("age × arm", 3), ("stage × arm", 3)]
 
 
+def test_an_interaction_too_deep_to_draw_still_has_points():
+    names = tuple("abcdefghijkl")
+    model = stated_model([Numeric(name, range=(-1, 2)) for name in names], [names], [1e-3])
+    # The product runs from -1 * 2^11 to 2^12.
+    assert points_scale(model).per_unit == pytest.approx(100 / (2.048 + 4.096))
+
+
 def test_a_printed_scale_is_kept():
     scale = points_scale(two_lines(points_per_unit=20))
     assert (scale.per_unit, scale.longest) == pytest.approx((20, 80))

@@ -49,6 +49,9 @@ def test_the_tables_give_the_risk_by_hand():
         ["Total points", "", "75.0"],
         ["Risk of cancer", "50.0%", ""],
     ]
+    assert "80\xa0→\xa050.0" in tables_of(part)["Points for each predictor"].rows[0][1]
+    cells = [cell for row in tables_of(part)["From total points to risk"].rows for cell in row]
+    assert dict(zip(cells[::2], cells[1::2], strict=True))["100"] == "73.1%"
     points = part.tables["points"].set_index(["predictor", "value"]).points
     total = points["age", "80"] + points["psa", "25"]
     risks = part.tables["points_to_risk"].set_index("points").risk

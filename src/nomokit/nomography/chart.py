@@ -48,7 +48,7 @@ class Chart:
 
 
 def check_size(scale: PointsScale) -> None:
-    AXES.check(sum(len(effect.conditions) for effect in scale.effects), "The nomogram")
+    AXES.check(sum(effect.axis_count for effect in scale.effects), "The nomogram")
 
 
 def check_survival_axes(options: NomogramOptions, kind: str) -> None:

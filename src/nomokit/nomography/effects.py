@@ -11,9 +11,10 @@ import numpy as np
 from nomokit.arrays import Columns, Floats
 from nomokit.limits import Limit
 from nomokit.model.model import Model
-from nomokit.nomography.domains import Domain, Steps, domain_of
+from nomokit.nomography.domains import Domain, Span, Steps, domain_of
 
-COMBINATIONS = Limit(5_000, "combinations of values", "Use the calculator for this model.")
+CELLS = Limit(100_000_000, "values to work out", "Use the calculator for this model.")
+CHUNK = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +38,28 @@ class Effect:
     def title(self) -> str:
         return " × ".join(domain.predictor.title for domain in self.domains)
 
+    @property
+    def axis_count(self) -> int:
+        return prod(len(domain.stated) for domain in self.given)
+
     @cached_property
     def conditions(self) -> list[tuple[float, ...]]:
         """The given predictors' values on each axis; the last varies fastest."""
-        stated = [domain.stated.tolist() for domain in self.given]
-        COMBINATIONS.check(prod(map(len, stated)), f"The interaction {self.title}")
-        return list(product(*stated))
+        return list(product(*(domain.stated.tolist() for domain in self.given)))
 
     @cached_property
     def extent(self) -> tuple[float, float]:
         """The lowest and highest value on any of its axes."""
-        grid = self.running.outline
-        heights = np.array([self.along(grid, condition) for condition in self.conditions])
-        return float(heights.min()), float(heights.max())
+        grids = [self.running.outline, *(_extremes(domain) for domain in self.given)]
+        sizes = [len(grid) for grid in grids]
+        width = sum(self.model.design.terms[position].width for position in self.terms)
+        CELLS.check(prod(sizes) * width, f"The interaction {self.title}")
+        heights = []
+        for start in range(0, prod(sizes), CHUNK):
+            places = np.unravel_index(np.arange(start, min(start + CHUNK, prod(sizes))), sizes)
+            crossed = zip(self.domains, grids, places, strict=True)
+            heights.append(self.value({d.predictor.name: grid[at] for d, grid, at in crossed}))
+        return float(min(map(np.min, heights))), float(max(map(np.max, heights)))
 
     def value(self, columns: Columns) -> Floats:
         """Its share of each patient's linear predictor. `columns` must hold the ratios."""
@@ -108,6 +118,11 @@ def _effect(model: Model, positions: Sequence[int]) -> Effect:
     ]
     running = max(domains, key=_detail)
     return Effect(model, tuple(positions), running, tuple(d for d in domains if d is not running))
+
+
+def _extremes(given: Domain) -> Floats:
+    """The stated values at which an effect can be extreme; for a straight one, only the ends."""
+    return given.outline if isinstance(given, Span) and given.straight else given.stated
 
 
 def _detail(domain: Domain) -> tuple[int, int]:

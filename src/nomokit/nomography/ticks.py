@@ -17,9 +17,9 @@ from nomokit.nomography.spacing import GAP, Room
 AMPLE_GAP, AMPLE_PITCH = 5.5, 14.0
 LONG_STRETCH = 60.0
 """No stretch longer than this is left bare if any round value can fill it."""
-MOST_SHIFT = 9.0
+MOST_SHIFT = 10.0
 """How far a label may move from its tick to make room for another."""
-SHIFT_FOR_ERROR = 4.0
+SHIFT_FOR_ERROR = 5.0
 """How far labels may be pushed for each tolerance of error that a new tick would cure."""
 FINEST = 0.3
 """An error too small to see on paper."""
@@ -53,10 +53,25 @@ class Curve:
 
 def curved_ticks(curve: Curve, room: Room) -> list[int]:
     """The positions in `curve.values` to label, both ends among them."""
-    chosen = sorted({0, len(curve.values) - 1})
-    for rank in np.unique(curve.ranks)[::-1]:
-        chosen = _filled(curve, room, chosen, rank)
-    return sorted(chosen + _sharpening(curve, room, chosen, chosen, 1.0))
+
+    def filled(chosen: list[int]) -> list[int]:
+        for rank in np.unique(curve.ranks)[::-1]:
+            chosen = _filled(curve, room, chosen, rank)
+        return chosen
+
+    def sharpened(chosen: list[int]) -> list[int]:
+        return sorted(chosen + _sharpening(curve, room, chosen, chosen, 1.0))
+
+    def error(chosen: list[int]) -> float:
+        return max((float(curve.misreading(*pair).max()) for pair in pairwise(chosen)), default=0)
+
+    ends = sorted({0, len(curve.values) - 1})
+    regular = sharpened(filled(ends))
+    if error(regular) <= 2:
+        return regular
+    # On a short axis, round values may have taken the room that accuracy needs.
+    accurate = filled(sharpened(ends))
+    return accurate if error(accurate) < 0.8 * error(regular) else regular
 
 
 def second_row(curve: Curve, room: Room, chosen: list[int]) -> list[int]:

@@ -1,7 +1,8 @@
 """The nomogram and the score card as tables: for the report, and at full precision for files."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby, zip_longest
+from math import ceil
 
 import numpy as np
 from pandas import DataFrame
@@ -14,9 +15,12 @@ from nomokit.nomography.patient import WorkedPatient
 from nomokit.nomography.rounding import tick_text
 from nomokit.nomography.score_card import ScoreCard
 from nomokit.output.figures.nomogram.captions import group_title, risk_title
+from nomokit.output.figures.nomogram.lettering import NO_BREAK
 from nomokit.output.report.cells import decimal, percent
 from nomokit.output.report.document import Table
 from nomokit.wording import number
+
+MOST_COLUMNS = 9
 
 
 def patient_table(chart: Chart, patient: WorkedPatient) -> Table:
@@ -33,18 +37,15 @@ def patient_table(chart: Chart, patient: WorkedPatient) -> Table:
 
 def points_table(chart: Chart) -> Table:
     rows = [
-        row
+        _listed(axis.effect, axis.condition, ((t.label, decimal(t.points, 1)) for t in axis.ticks))
         for axes in chart.axes
         for axis in axes
-        for row in _listed(
-            axis.effect, axis.condition, ((t.label, decimal(t.points, 1)) for t in axis.ticks)
-        )
     ]
     note = (
         "Between two numbers, interpolate. One unit of the linear predictor is "
         f"{number(chart.scale.per_unit, 5)} points."
     )
-    return Table("Points for each predictor", ["Predictor", "Value", "Points"], rows, note, 2)
+    return Table("Points for each predictor", ["Predictor", "Value → points"], rows, note, 2)
 
 
 def points_frame(chart: Chart) -> DataFrame:
@@ -68,7 +69,7 @@ def total_tables(chart: Chart) -> list[Table]:
         f"{g.label}, {decimal(g.start, 1)} to {decimal(g.stop, 1)} points" for g in chart.groups
     )
     note = f"{group_title(chart.model)}: {'; '.join(groups)}." if chart.groups else ""
-    return [Table("From total points to risk", ["Total points", *_titles(chart.model)], rows, note)]
+    return [_risk_table("From total points to risk", "Points", chart.model, rows, note)]
 
 
 def total_frame(chart: Chart) -> DataFrame:
@@ -80,19 +81,16 @@ def card_tables(card: ScoreCard) -> list[Table]:
     """The card, and the risk at each total score."""
     items = [item for items in card.items for item in items]
     rows = [
-        row
+        _listed(item.effect, item.condition, ((band.label, str(band.score)) for band in item.bands))
         for item in items
-        for row in _listed(
-            item.effect, item.condition, ((b.label, str(b.score)) for b in item.bands)
-        )
     ]
     note = "Add one score for each predictor. These scores are not the nomogram's points."
     if any(item.condition for item in items):
         note += " Where a predictor is listed more than once, use the list nearest the patient."
-    tables = [Table("Whole-number score card", ["Predictor", "Value", "Score"], rows, note, 2)]
+    tables = [Table("Whole-number score card", ["Predictor", "Value → score"], rows, note, 2)]
     if card.model.risk_horizons:
-        header = ["Total score", *_titles(card.model)]
-        tables.append(Table("From the score card's total to risk", header, _score_rows(card)))
+        caption = "From the score card's total to risk"
+        tables.append(_risk_table(caption, "Score", card.model, _score_rows(card)))
     return tables
 
 
@@ -124,11 +122,26 @@ def _score_rows(card: ScoreCard) -> list[list[str]]:
 
 def _listed(
     effect: Effect, condition: Sequence[float], entries: Iterable[tuple[str, str]]
-) -> list[list[str]]:
-    """Rows for one axis, with its name on the first."""
+) -> list[str]:
+    """One axis in one row. A line that broke within "43 to 46 → 2" would be misread."""
     held = effect.condition_text(condition)
     name = effect.running.predictor.title + (f", with {held}" if held else "")
-    return [["" if row else name, *entry] for row, entry in enumerate(entries)]
+    pairs = (f"{value} → {earned}" for value, earned in entries)
+    unbroken = (pair.replace(" ", NO_BREAK) if len(pair) < 32 else pair for pair in pairs)
+    return [name, ";\N{EN SPACE}".join(unbroken)]
+
+
+def _risk_table(
+    caption: str, total: str, model: Model, rows: list[list[str]], note: str = ""
+) -> Table:
+    """A long, thin table, set in several runs side by side."""
+    outcome = model.outcome
+    header = [total, *("Risk" if h is None else outcome.span(h) for h in model.risk_horizons)]
+    depth = ceil(len(rows) / max(MOST_COLUMNS // len(header), 1))
+    runs = [rows[start : start + depth] for start in range(0, len(rows), depth)]
+    folded = [list(chain(*parts)) for parts in zip_longest(*runs, fillvalue=[""] * len(header))]
+    meaning = outcome.risk_title(None) + (" by each time." if outcome.timed else ".")
+    return Table(caption, header * len(runs), folded, f"{meaning} {note}".strip(), text_columns=0)
 
 
 def _keys(effect: Effect, condition: Sequence[float]) -> tuple[str, str]:
@@ -140,10 +153,6 @@ def _keys(effect: Effect, condition: Sequence[float]) -> tuple[str, str]:
 
 def _totals(chart: Chart) -> Floats:
     return np.array([tick.points for tick in chart.totals.ticks])
-
-
-def _titles(model: Model) -> list[str]:
-    return [risk_title(model, horizon) for horizon in model.risk_horizons]
 
 
 def _risk_cells(model: Model, scores: Floats) -> list[tuple[str, ...]]:

@@ -18,7 +18,7 @@ from nomokit.output.figures.nomogram.sheet import Mark, Role, Sheet, Stroke, Tex
 from nomokit.output.figures.style import house_style
 
 POINTS_IN_MILLIMETRE = 72 / 25.4
-NARROW = 340.0
+NARROW = 420.0
 """On a page narrower than this, titles stand above their axes rather than beside them."""
 MARGIN, OVERHANG, READOUTS = 4.0, 16.0, 34.0
 ROW_SPACE, CLOSE_SPACE, BLOCK_SPACE = 8.0, 3.0, 16.0

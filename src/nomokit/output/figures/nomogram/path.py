@@ -11,7 +11,7 @@ from nomokit.nomography.patient import WorkedPatient
 from nomokit.nomography.totals import Ruler
 from nomokit.output.figures.nomogram.lettering import READOUT
 from nomokit.output.figures.nomogram.sheet import Dot, Mark, Stroke, Text
-from nomokit.output.report.cells import percent
+from nomokit.output.report.cells import decimal, percent
 
 MARKER = 5.0
 
@@ -48,10 +48,10 @@ def patient_marks(
         x, y = geometry.x(chart.points, points), _level(axes, levels, patient)
         marks += [
             Stroke(x, y, 0, geometry.points - y, "guide"),
-            *reading(x, y, f"{abs(points):.1f}"),
+            *reading(x, y, decimal(points, 1)),
         ]
     x = geometry.x(chart.totals, patient.total)
-    marks += reading(x, geometry.total, f"{abs(patient.total):.1f}")
+    marks += reading(x, geometry.total, decimal(patient.total, 1))
     for y, risk in zip(geometry.risks, patient.risks, strict=True):
         marks += reading(x, y, percent(1 - risk if survival else risk))
     lowest = max(geometry.risks, default=geometry.total)
