@@ -110,6 +110,12 @@ def test_a_long_table_has_one_header_and_every_row():
     pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(b"".join(csv_blocks(table)))), table)
 
 
+def test_findings_travel_with_the_table(kidneys):
+    nk.predict("kattan-2001", kidneys).to_parquet(kidneys.with_suffix(".parquet"))
+    findings = pd.read_parquet(kidneys.with_suffix(".parquet")).attrs["findings"]
+    assert findings[0].startswith("Warning: No risk for 1 row.")
+
+
 def test_the_command_prints_only_the_table(kidneys, capsys):
     assert run(["predict", "kattan-2001", str(kidneys), "--id", "id"]) == 0
     printed = capsys.readouterr()

@@ -47,14 +47,18 @@ def test_the_printed_equation_reproduces_the_risk(case):
 
 
 def test_typed_coefficients_are_printed_as_typed():
-    design = Design((Numeric("age", unit="years"),), (Term((Basis("age"),)),))
+    design = Design((Numeric("age", unit="years", range=(0, 9)),), (Term((Basis("age"),)),))
     model = replace(
-        CASES["binary"][0], design=design, coefficients=(0.05,), centre=(0.0,), constant=-3.37
+        CASES["binary"][0],
+        design=design,
+        coefficients=(0.010522791,),
+        centre=(0.0,),
+        constant=-3.37,
     )
     assert equation_text(model) == (
         "Risk of died = 1 / (1 + exp(-lp))\n\n"
-        "lp = -3.37\n   + 0.05 * age\n\n"
-        "Inputs\n  age: age (years), a number"
+        "lp = -3.37\n   + 0.010522791 * age\n\n"
+        "Inputs\n  age: age (years); 0 to 9"
     )
 
 

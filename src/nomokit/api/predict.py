@@ -46,7 +46,11 @@ def predict(
         raise OptionError(f"--id is {settings.id!r}, a name that the output uses. Rename it.")
     if settings.id is not None:
         table[settings.id] = _identifiers(patients, settings.id, settings, coded.rows)
-    table.attrs["findings"] = coded.findings
+    # Plain text, since pandas writes attrs as JSON when it saves a frame as Parquet.
+    table.attrs["findings"] = [
+        f"{'Warning' if each.serious else 'Note'}: {each.message}"
+        for each in sorted(coded.findings, key=lambda finding: not finding.serious)
+    ]
     if out is not None:
         write_file(out, b"".join(csv_blocks(table)), inputs)
     return table

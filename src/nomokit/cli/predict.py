@@ -54,8 +54,7 @@ def _print_table(table: "DataFrame") -> None:
 
 
 def _remarks(table: "DataFrame", out: str | None) -> list[str]:
-    findings = sorted(table.attrs["findings"], key=lambda finding: not finding.serious)
-    lines = [f"{'Warning' if each.serious else 'Note'}: {each.message}" for each in findings]
+    lines = list(table.attrs["findings"])
     if out is not None:
         scored = count(table["linear_predictor"].count(), "row")
         lines.append(f"Scored {scored} of {len(table):,}. Wrote {out}")

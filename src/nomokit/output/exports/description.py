@@ -1,7 +1,5 @@
 """What every export says about its model."""
 
-from importlib.metadata import version
-
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.wording import count, number
@@ -24,7 +22,6 @@ def provenance(model: Model) -> list[str]:
         *origin.validation,
         *origin.limits,
         *([no_risk_reason(model)] if not model.risk_horizons else []),
-        f"Exported by nomokit {version('nomokit')}.",
     ]
 
 
@@ -54,6 +51,6 @@ def input_lines(model: Model) -> list[str]:
     """One line for each input: its name, its label and unit, and its values."""
     lines = []
     for predictor in model.design.inputs:
-        title = "" if predictor.title == predictor.name else f"{predictor.title}, "
+        title = "" if predictor.title == predictor.name else f"{predictor.title}; "
         lines.append(f"{predictor.name}: {title}{accepted_values(predictor)}")
     return lines

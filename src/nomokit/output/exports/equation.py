@@ -88,7 +88,8 @@ def equation_file(model: Model) -> str:
 
 def _coefficient(summand: algebra.Summand) -> str:
     """Its size, with the digits that keep this summand right to 6 decimals across the range."""
-    size = abs(summand.coefficient)
+    size = abs(float(summand.coefficient))
     largest = min(max(size * summand.reach, 1.0), 1e10) if size else 1.0
     rounded = float(f"{size:.{_DECIMALS + math.ceil(math.log10(largest))}g}")
-    return repr(rounded).removesuffix(".0")
+    was_typed = size == float(f"{size:.10g}")
+    return repr(size if was_typed else rounded).removesuffix(".0")
