@@ -7,9 +7,9 @@ import numpy as np
 from nomokit import limits
 from nomokit.arrays import Floats
 from nomokit.model.file.mistakes import require, require_distinct, require_length
-from nomokit.model.file.typed.axes import read_axes
 from nomokit.model.file.typed.equation import Equation, PointsRule, stated_risks, timed_baseline
 from nomokit.model.file.typed.keys import RiskAxisKeys, TypedFile, refuse
+from nomokit.model.file.typed.total_points import read_axes
 from nomokit.model.file.typed.vocabulary import Vocabulary
 from nomokit.model.model import Baseline
 from nomokit.wording import count, listing, number

@@ -1,0 +1,69 @@
+"""Readings off one of our own nomograms, typed in as a reader would, rebuild its model."""
+
+import json
+
+import numpy as np
+import pytest
+from random_models import KINDS, random_model
+
+import nomokit as nk
+from nomokit.model.file import parse_model
+from nomokit.model.predictors import Categorical
+from nomokit.nomography.chart import chart_of
+from nomokit.nomography.domains import Steps
+from nomokit.nomography.options import NomogramOptions
+from nomokit.nomography.points import points_scale
+from nomokit.nomography.spacing import Room
+
+PAGE = Room(400, -16, 416, lambda text: 4.5 * len(text))
+TERMS = ["rcs(age, 4)", "log(psa)", "poly(bmi, 2)", "stage", "arm * rcs(dose, 3)", "height * pulse"]
+
+
+def read(tick):
+    """A ruler gives no more than a tenth of a point."""
+    return round(tick.points, 1)
+
+
+def axis_line(axis):
+    if isinstance(axis.effect.running, Steps):
+        return "{ " + ", ".join(f'"{tick.label}" = {read(tick)}' for tick in axis.ticks) + " }"
+    values = [float(tick.label.replace("−", "-").replace(",", "")) for tick in axis.ticks]
+    return f"{{ values = {values}, points = {[read(tick) for tick in axis.ticks]} }}"
+
+
+def typed_from_nomogram(model):
+    chart = chart_of(model, points_scale(model), PAGE, NomogramOptions())
+    unit = ', time_unit = "years"' * model.outcome.timed
+    lines = [f'outcome = {{ kind = "{model.outcome.kind}"{unit} }}', "[predictors]"]
+    for each in model.design.predictors:
+        levels = f"levels = {json.dumps(each.levels)}" if isinstance(each, Categorical) else ""
+        lines.append(f"{each.name} = {{ {levels} }}")
+    lines.append("[points]")
+    for axis in (axis for axes in chart.axes for axis in axes):
+        given = axis.effect.given
+        name = ":".join(domain.predictor.name for domain in (axis.effect.running, *given))
+        condition = f'."{given[0].text(axis.condition[0])}"' if given else ""
+        lines.append(f'"{name}"{condition} = {axis_line(axis)}')
+    for axis in chart.risks:
+        few = [axis.ticks[len(axis.ticks) * fifth // 5] for fifth in range(1, 5)]
+        lines += ["[[risk_axis]]", f"horizon = {axis.horizon}" if axis.horizon else ""]
+        lines.append(f"risk = {[tick.value / 100 for tick in few]}")
+        lines.append(f"points = {[read(tick) for tick in few]}")
+    return parse_model("\n".join(lines))
+
+
+def largest_gap(model, rebuilt, columns):
+    risks = [
+        [each.risk(each.linear_predictor(columns), horizon) for horizon in model.risk_horizons]
+        for each in (model, rebuilt)
+    ]
+    return np.abs(np.subtract(*risks)).max()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(3))
+def test_risks_come_back_within_a_hundredth(kind, seed):
+    model, columns = random_model(seed, kind, TERMS)
+    rebuilt = typed_from_nomogram(model)
+    assert largest_gap(model, rebuilt, columns) < 0.01
+    assert nk.compare(model, rebuilt).scale == pytest.approx(1, abs=0.01)
