@@ -12,11 +12,17 @@ from nomokit.arrays import Floats, Ints
 from nomokit.errors import ModelError
 from nomokit.findings import Finding, flag, note
 from nomokit.model.model import Model
-from nomokit.studies.compare_grid import Variable, combinations, identity, no_range, variable
+from nomokit.studies.compare_grid import (
+    Identity,
+    Variable,
+    Version,
+    combinations,
+    no_range,
+    variable,
+)
 from nomokit.wording import quoted
 
 _NEGLIGIBLE = 1e-10
-Identity = tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +82,8 @@ class Comparison:
 def compare_models(a: Model, b: Model) -> Comparison:
     """Fit one scale factor, and rank the terms by how far they still disagree."""
     findings = _outcome_findings(a, b)
-    raw = [_term(group, (a, b), findings) for group in _groups(a, b)]
+    versions = [Version(a), Version(b)]
+    raw = [_term(group, versions, findings) for group in _groups(versions)]
     scale = _scale(raw, findings)
     scaled = (TermGap(term.variables, term.positions, term.a, term.b / scale) for term in raw)
     terms = tuple(sorted(scaled, key=lambda term: -round(term.gap, 9)))
@@ -107,32 +114,28 @@ def _size(effect: Floats) -> float:
     return size if size > _NEGLIGIBLE else 0.0
 
 
-def _groups(*models: Model) -> list[list[Identity]]:
+def _groups(versions: list[Version]) -> list[list[Identity]]:
     """Predictors that an interaction joins, in either model, can only be compared together."""
     group_of: dict[Identity, list[Identity]] = {}
-    for model in models:
-        for term in model.design.terms:
-            keys = (identity(name, model.design) for name in term.predictors)
+    for version in versions:
+        for term in version.model.design.terms:
+            keys = map(version.identity, term.predictors)
             joined = list(dict.fromkeys(each for key in keys for each in group_of.get(key, [key])))
             group_of |= dict.fromkeys(joined, joined)
     return [group for key, group in group_of.items() if key == group[0]]
 
 
-def _term(group: list[Identity], models: tuple[Model, Model], findings: list[Finding]) -> TermGap:
-    variables = [variable(key, models, findings) for key in group]
+def _term(group: list[Identity], versions: list[Version], findings: list[Finding]) -> TermGap:
+    variables = [variable(key, versions, findings) for key in group]
     for each in variables:
         if not each.ranged and len(variables) > 1:
             raise no_range(each.predictor)
     positions = combinations(variables)
     effects = []
-    for side, model in enumerate(models):
+    for side, version in enumerate(versions):
         own = zip(variables, positions, strict=True)
         columns = {name: v.values[side][at] for v, at in own if (name := v.names[side])}
-        effect = np.zeros(positions.shape[1])
-        for term, place in zip(model.design.terms, model.design.slices, strict=True):
-            if term.predictors[0] in columns:
-                effect += model.coefficients[place] @ term.expand(columns)
-        effects.append(effect - effect.mean())
+        effects.append(version.effect(columns, positions.shape[1]))
     return TermGap(tuple(variables), positions, *effects)
 
 

@@ -9,12 +9,12 @@ from nomokit.arrays import Floats, Ints
 from nomokit.cohort.spelling import TRUTH, name_key, value_key
 from nomokit.errors import ModelError
 from nomokit.findings import Finding, flag
-from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis
 from nomokit.wording import number, quoted
 
+Identity = tuple[str, ...]
 _POINTS = 201
 _MOST_COMBINATIONS = 50_000
 
@@ -40,30 +40,45 @@ class Variable:
         return self.levels[position] if self.levels else number(self.values[0][position], 12)
 
 
-def identity(name: str, design: Design) -> tuple[str, ...]:
-    """Predictors match however they are spelt, and ratios by what they divide."""
-    return tuple(name_key(part) for part in design.ratios.get(name, (name,)))
+class Version:
+    """One model, indexed by what its predictors share with another's."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, design = model, model.design
+        self.predictors = {self.identity(p.name): p for p in design.predictors}
+        if len(self.predictors) < len(design.predictors):
+            alike = [p.name for p in design.predictors if p not in self.predictors.values()]
+            raise ModelError(f"{quoted(alike)} is too like another predictor to match. Rename it.")
+        self._places: dict[Identity, list[int]] = {}
+        for place, term in enumerate(design.terms):
+            for name in term.predictors:
+                self._places.setdefault(self.identity(name), []).append(place)
+
+    def identity(self, name: str) -> Identity:
+        """Predictors match however they are spelt, and ratios by what they divide."""
+        return tuple(name_key(part) for part in self.model.design.ratios.get(name, (name,)))
+
+    def bases(self, key: Identity) -> list[Basis]:
+        terms = (self.model.design.terms[place] for place in self._places.get(key, ()))
+        return [b for term in terms for b in term.bases if self.identity(b.predictor) == key]
+
+    def effect(self, columns: dict[str, Floats], rows: int) -> Floats:
+        """The sum of the terms in these predictors, centred."""
+        design, total = self.model.design, np.zeros(rows)
+        places = {at for name in columns for at in self._places.get(self.identity(name), ())}
+        for at in sorted(places):
+            total += self.model.coefficients[design.slices[at]] @ design.terms[at].expand(columns)
+        return total - float(total.mean())
 
 
-def variable(
-    key: tuple[str, ...], models: tuple[Model, Model], findings: list[Finding]
-) -> Variable:
+def variable(key: Identity, versions: list[Version], findings: list[Finding]) -> Variable:
     """The shared values of the predictor with this identity. Adds to `findings` what differs."""
-    found = [
-        next((p for p in m.design.predictors if identity(p.name, m.design) == key), None)
-        for m in models
-    ]
+    found = [version.predictors[key] if version.bases(key) else None for version in versions]
     names = tuple(predictor.name if predictor else None for predictor in found)
     present = [predictor for predictor in found if predictor]
     first, second = present[0], present[-1]
     if isinstance(first, Numeric) and isinstance(second, Numeric):
-        bases = [
-            basis
-            for model, name in zip(models, names, strict=True)
-            for term in model.design.terms
-            for basis in term.bases
-            if basis.predictor == name
-        ]
+        bases = [basis for version in versions for basis in version.bases(key)]
         return replace(_measured(first, second, bases, findings), names=names)
     return replace(_categorical(first, second, findings), names=names)
 
