@@ -1,6 +1,7 @@
 """Readings off one of our own nomograms, typed in as a reader would, rebuild its model."""
 
 import json
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -67,3 +68,19 @@ def test_risks_come_back_within_a_hundredth(kind, seed):
     rebuilt = typed_from_nomogram(model)
     assert largest_gap(model, rebuilt, columns) < 0.01
     assert nk.compare(model, rebuilt).scale == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("Surv(years, event) ~ size + rcs(nodes, [0, 1, 9]) + grade", {"horizons": [3, 5]}),
+        ("event ~ size + rcs(age, 4) + rcs(nodes, 3)", {}),
+    ],
+)
+def test_a_model_fitted_to_rotterdam_survives_its_file_and_its_nomogram(formula, options, tmp_path):
+    patients = files("nomokit.examples") / "data" / "rotterdam.csv"
+    fitted = nk.fit(patients, formula, **options)
+    assert nk.load(fitted.save(tmp_path / "model.json")) == fitted
+    rebuilt = nk.Model(typed_from_nomogram(fitted.value))
+    risks = [each.predict(patients).filter(regex=r"^risk(_\d)?$") for each in (fitted, rebuilt)]
+    assert np.abs(risks[0].to_numpy() - risks[1].to_numpy()).max() < 0.01
