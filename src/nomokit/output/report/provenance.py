@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from nomokit import __version__
+from nomokit.version import __version__
 from nomokit.output.report.document import Block, Code, Paragraph
 from nomokit.wording import listing, number
 

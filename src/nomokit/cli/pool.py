@@ -1,0 +1,28 @@
+"""`nomokit pool`."""
+
+from typing import Annotated
+
+from nomokit.cli.options import FLATTEN, keywords
+from nomokit.studies.pool_options import PoolOptions
+
+
+def pool(*studies: str, out: str, options: Annotated[PoolOptions | None, FLATTEN] = None) -> None:
+    """Pool validation studies in a meta-analysis.
+
+    Parameters
+    ----------
+    studies
+        Tables with the columns study and auc, or results folders from validate.
+    out
+        The results folder.
+    """
+    from nomokit.api.pool import pool as pool_studies
+    from nomokit.cli.summary import print_summary
+    from nomokit.output.report.pool.report import TITLE, overview
+    from nomokit.output.report.pool.tables import pooled_table
+
+    result = pool_studies(*studies, **keywords(options))
+    report = result.save(out)
+    print_summary(
+        TITLE, result.findings, [overview(result.value)], pooled_table(result.value), report
+    )

@@ -1,0 +1,129 @@
+"""The rows of one table to studies: a reviewer's table, or the performance.csv of a validation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from nomokit import limits
+from nomokit.cohort.options import ReadOptions
+from nomokit.cohort.plain import PlainTable, read_plain
+from nomokit.cohort.reading import Source, read_table
+from nomokit.cohort.spelling import name_key, words_of
+from nomokit.errors import DataError
+from nomokit.findings import Finding, flag, note
+from nomokit.meta.performance import MEASURES
+from nomokit.meta.study import Study, Topic
+from nomokit.metrics.estimate import Estimate
+from nomokit.wording import quoted
+
+INTERNAL_COHORTS = ("apparent", "corrected", "holdout")
+_SUMMARY_ROWS = ("total", "overall", "pooled", "summary", "all studies")
+_PARTS = ("lower", "upper", "se")
+_REVIEW_COLUMNS = {
+    metric: (metric, *(part if metric == "auc" else f"{metric}_{part}" for part in _PARTS))
+    for metric in MEASURES
+}
+_SHARED_NUMBERS, _SHARED_TEXTS = ("n", "events", "horizon"), ("model", "outcome")
+_REVIEW_NUMBERS = (*_SHARED_NUMBERS, "follow_up", *sum(_REVIEW_COLUMNS.values(), ()))
+_REVIEW_TEXTS = ("study", *_SHARED_TEXTS, "note")
+_VALIDATION_KEYS = ("cohort", "metric", "estimate")
+
+
+@dataclass(frozen=True)
+class Rows:
+    studies: list[Study]
+    findings: tuple[Finding, ...]
+    from_validation: bool
+
+
+def read_rows(source: Source, options: ReadOptions, label: str) -> Rows:
+    """`label` names the source in messages."""
+    header = read_table(source, options, [*_REVIEW_TEXTS, *_REVIEW_NUMBERS, *_VALIDATION_KEYS])
+    if all(map(header.has, _VALIDATION_KEYS)):
+        return _validation_rows(source, options, label)
+    limits.STUDIES.check(len(header), header.title)
+    remedy = "A table of studies needs the columns study and auc."
+    header.require(["study"] if any(map(header.has, MEASURES)) else ["study", "auc"], remedy)
+    table = read_plain(source, options, numbers=_REVIEW_NUMBERS, texts=_REVIEW_TEXTS, required=())
+    studies = [each for at in range(len(table.rows)) for each in _review_row(table, at, label)]
+    return Rows(studies, (*table.findings, *_unused_columns(header.names, label)), False)
+
+
+def _review_row(table: PlainTable, at: int, label: str) -> list[Study]:
+    """One study for each metric in the row; a row with none is kept, to be listed as left out."""
+    given = [metric for metric in MEASURES if not math.isnan(table.numbers[metric][at])]
+    name, place = table.texts["study"][at], f"row {table.rows[at]} of {label}"
+    if given:
+        _check_labels(table, at, place)
+    if name is None:
+        return []
+    return [
+        replace(
+            _study(table, at, name, place, metric, _REVIEW_COLUMNS[metric]),
+            follow_up=float(table.numbers["follow_up"][at]),
+            note=table.texts["note"][at] or "",
+        )
+        for metric in given or ["auc"]
+    ]
+
+
+def _check_labels(table: PlainTable, at: int, place: str) -> None:
+    for column in ("study", *_SHARED_TEXTS):
+        cells = table.texts[column]
+        if cells[at] is None and (column == "study" or any(cells)):
+            raise DataError(
+                f"Column {column!r} is empty in {place}. Fill it in on every row, and unmerge any "
+                "merged cells."
+            )
+    if (name := table.texts["study"][at] or "").casefold() in _SUMMARY_ROWS:
+        raise DataError(f"{name!r} ({place}) looks like a summary, not a study. Delete that row.")
+
+
+def _validation_rows(source: Source, options: ReadOptions, label: str) -> Rows:
+    columns, texts = ("estimate", *_PARTS), ("cohort", "metric", *_SHARED_TEXTS)
+    table = read_plain(
+        source, options, numbers=(*_SHARED_NUMBERS, *columns), texts=texts, required=()
+    )
+    studies = [
+        _study(table, at, cohort or "", f"row {table.rows[at]} of {label}", metric, columns)
+        for at, (cohort, metric) in enumerate(
+            zip(table.texts["cohort"], table.texts["metric"], strict=True)
+        )
+        if metric in MEASURES
+    ]
+    external = [study for study in studies if study.name not in INTERNAL_COHORTS]
+    findings = table.findings
+    if internal := dict.fromkeys(each.name for each in studies if each.name in INTERNAL_COHORTS):
+        message = (
+            f"The {quoted(internal)} results of {label} were left out: they come from the "
+            "patients that the model was developed on, so they are no external validation."
+        )
+        findings += (Finding(message, serious=not external),)
+    return Rows(external, findings, True)
+
+
+def _study(
+    table: PlainTable, at: int, name: str, place: str, metric: str, columns: Sequence[str]
+) -> Study:
+    patients, events, horizon = (float(table.numbers[each][at]) for each in _SHARED_NUMBERS)
+    model, outcome = (table.texts[each][at] or "" for each in _SHARED_TEXTS)
+    topic = Topic(metric, outcome, None if math.isnan(horizon) else horizon, model)
+    reported = Estimate(*(float(table.numbers[column][at]) for column in columns))
+    return Study(name, place, topic, reported, patients, events)
+
+
+def _unused_columns(names: Sequence[str], label: str) -> list[Finding]:
+    """A misspelt 'model' or 'outcome' would otherwise pool unlike results without a word."""
+    known, present = (*_REVIEW_TEXTS, *_REVIEW_NUMBERS), {name_key(name) for name in names}
+    unused = [name for name in names if name_key(name) not in map(name_key, known)]
+    absent = [name for name in known if name_key(name) not in present]
+    findings = []
+    for name in unused:
+        words = {word.removesuffix("s") for word in words_of(name)}
+        if meant := [c for c in absent if set(words_of(c.removesuffix("s"))) <= words]:
+            findings.append(
+                flag(f"Column {name!r} of {label} was not used. If it is {meant[-1]!r}, rename it.")
+            )
+    if unused and not findings:
+        findings.append(note(f"These columns of {label} were not used: {quoted(unused)}."))
+    return findings

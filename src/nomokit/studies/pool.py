@@ -1,0 +1,145 @@
+"""Pool the validation studies of one or several models."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from nomokit.cohort.reading import Source
+from nomokit.errors import DataError, OptionError
+from nomokit.findings import Finding
+from nomokit.meta.differences import Difference, difference
+from nomokit.meta.entries import Entry, LeftOut, enter
+from nomokit.meta.overlap import distinct_cohorts, duplicate_findings
+from nomokit.meta.performance import MEASURES, WALTER_MEASURES, Measure
+from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML, Estimator, pool_effects
+from nomokit.meta.reading import read_studies
+from nomokit.meta.study import Topic
+from nomokit.meta.synthesis import Synthesis, Totals, synthesise, totals
+from nomokit.studies.pool_findings import left_out_findings, pooling_findings
+from nomokit.studies.pool_options import PoolOptions
+from nomokit.wording import listing
+
+HETEROGENEOUS_BELOW = 0.10
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two models' pooled discrimination for one outcome. `shared` names the cohorts in both."""
+
+    first: Topic
+    second: Topic
+    difference: Difference
+    shared: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """`cohorts` and `totals` count each named study once. `inputs` are the files that were read."""
+
+    options: PoolOptions
+    syntheses: tuple[Synthesis, ...]
+    contrasts: tuple[Contrast, ...]
+    left_out: tuple[LeftOut, ...]
+    cohorts: int
+    totals: Totals
+    findings: tuple[Finding, ...]
+    inputs: tuple[str, ...]
+
+
+def pool_studies(sources: Sequence[Source], options: PoolOptions) -> Pooling:
+    read = read_studies(sources, options)
+    measures = WALTER_MEASURES if options.method == "walter" else MEASURES
+    entered = [
+        enter(each, measures[each.topic.metric], options.event_rate) for each in read.studies
+    ]
+    entries = [each for each in entered if isinstance(each, Entry)]
+    left_out = [each for each in entered if isinstance(each, LeftOut)]
+    syntheses = _syntheses(entries, measures, options)
+    omissions = [*read.findings, *left_out_findings(left_out)]
+    _check_applicable(syntheses, omissions, options)
+    used = [entry.study for entry in entries]
+    cohorts = distinct_cohorts(used)
+    findings = (
+        *omissions,
+        *duplicate_findings(used),
+        *pooling_findings(syntheses, options.event_rate),
+    )
+    return Pooling(
+        options=options,
+        syntheses=tuple(syntheses),
+        contrasts=tuple(_contrasts(syntheses)),
+        left_out=tuple(left_out),
+        cohorts=len(cohorts),
+        totals=totals(cohorts),
+        findings=findings,
+        inputs=read.inputs,
+    )
+
+
+def _syntheses(
+    entries: Sequence[Entry], measures: Mapping[str, Measure], options: PoolOptions
+) -> list[Synthesis]:
+    """In the order of the metrics, then of the outcomes as first met, then of the horizons."""
+    groups: dict[Topic, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        groups[entry.study.topic].append(entry)
+    metrics, outcomes = list(measures), list(dict.fromkeys(topic.outcome for topic in groups))
+    order = sorted(
+        groups, key=lambda t: (metrics.index(t.metric), outcomes.index(t.outcome), t.horizon or 0)
+    )
+    return [
+        synthesise(groups[topic], measures[topic.metric], _estimator(groups[topic], options))
+        for topic in order
+    ]
+
+
+def _estimator(entries: Sequence[Entry], options: PoolOptions) -> Estimator:
+    if options.effects == "fixed":
+        return FIXED
+    if options.method == "logit":
+        return DERSIMONIAN_LAIRD if options.effects == "dl" else REML
+    if options.effects is not None or len(entries) < 2:
+        return DERSIMONIAN_LAIRD
+    q_p = pool_effects([entry.effect for entry in entries], FIXED).q_p
+    return DERSIMONIAN_LAIRD if q_p < HETEROGENEOUS_BELOW else FIXED
+
+
+def _check_applicable(
+    syntheses: Sequence[Synthesis], omissions: Sequence[Finding], options: PoolOptions
+) -> None:
+    if not any(each.pooled for each in syntheses):
+        singles = listing(
+            (f"{s.entries[0].study.name!r} for {s.topic.title}" for s in syntheses), 4
+        )
+        raise DataError(
+            "Pooling needs at least two studies of the same model, outcome and horizon"
+            + (f", but there is only {singles}. " if singles else ", and none can be used. ")
+            + "".join(f"{each.message} " for each in omissions if each.serious or not singles)
+            + "Add studies, or give those that belong together the same model and outcome."
+        )
+    assumed = any(x.source == "assumed event rate" for each in syntheses for x in each.entries)
+    if options.event_rate is not None and not assumed:
+        raise OptionError(
+            "--event-rate applies only to a study that gives n but no standard error, interval or "
+            "events, and there is none. Leave the option out."
+        )
+    if options.method == "walter" and not syntheses[0].measure.is_discrimination:
+        raise OptionError("--method walter converts AUCs, and there are none. Leave it out.")
+
+
+def _contrasts(syntheses: Sequence[Synthesis]) -> list[Contrast]:
+    rivals = defaultdict(list)
+    for each in syntheses:
+        if each.pooled and each.measure.is_discrimination:
+            rivals[replace(each.topic, model="")].append((each, each.pooled))
+    contrasts = []
+    for group in rivals.values():
+        group.sort(key=lambda rival: -rival[1].estimate.value)
+        for (first, ahead), (second, behind) in combinations(group, 2):
+            names = {entry.study.name for entry in second.entries}
+            shared = dict.fromkeys(x.study.name for x in first.entries if x.study.name in names)
+            contrasts.append(
+                Contrast(first.topic, second.topic, difference(ahead, behind), tuple(shared))
+            )
+    return contrasts

@@ -1,0 +1,26 @@
+"""Options for pooling. Each docstring is that option's help on the command line."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from nomokit.cohort.options import ReadOptions
+from nomokit.errors import OptionError
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolOptions(ReadOptions):
+    """How to pool validation studies."""
+
+    method: Literal["logit", "walter"] = "logit"
+    """Pool the logit of the AUC, or the log odds ratio of Walter's conversion."""
+    effects: Literal["fixed", "random", "dl"] | None = None
+    """dl is DerSimonian-Laird. random is REML with Hartung-Knapp, but dl for walter. By default
+    random; for walter, fixed unless Q has p < 0.10."""
+    event_rate: float | None = None
+    """The share of patients with the event, such as 0.2, to assume where a study gives only n."""
+
+    def __post_init__(self) -> None:
+        if self.event_rate is not None and not 0 < self.event_rate < 1:
+            raise OptionError(
+                f"--event-rate is {self.event_rate:g}. Give a fraction between 0 and 1, such as 0.2."
+            )
