@@ -24,6 +24,8 @@ RISK_TOLERANCE = 0.3
 """How far interpolation on a risk axis may err, in percentage points."""
 OVERHANG = 5.0
 """How far a risk axis may pass the ends of the total's, so as to end on a round value."""
+ROUNDING_REACH = 24.0
+"""How far it may pass the last possible risk for the same reason."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,7 @@ def _between_round_ends(
     on_page = (places >= -OVERHANG) & (places <= room.length + OVERHANG)
 
     def end(outward_first: Ints, target: float) -> int:
-        near = on_page[outward_first] & (np.abs(places[outward_first] - target) < 3 * OVERHANG)
+        near = on_page[outward_first] & (np.abs(places[outward_first] - target) < ROUNDING_REACH)
         digits = [
             len(f"{value:.12g}".replace(".", "").strip("0"))
             for value in values[outward_first[near]]
