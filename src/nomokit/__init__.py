@@ -4,16 +4,20 @@ Names load on first use, so that importing nomokit costs nothing.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
+
+from nomokit.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nomokit.api.public import *  # noqa: F403
 
-__version__ = "0.1.0"
-
 
 def __getattr__(name: str) -> object:
-    if name.startswith("_") and name != "__all__":
+    # `from nomokit import limits` asks here first, and must fall through to the module.
+    if name != "__all__" and (
+        not name.isidentifier() or name[0] == "_" or find_spec(f"nomokit.{name}")
+    ):
         raise AttributeError(name)
     public = import_module("nomokit.api.public")
     if name != "__all__" and name not in public.__all__:

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
 from nomokit.errors import OptionError
-from nomokit.wording import listing, number, suggestion
+from nomokit.wording import flag_of, listing, number, suggestion
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -64,8 +64,3 @@ def _one(name: str, value: Any, annotation: Any) -> object:
     if not isinstance(value, accepted):
         raise OptionError(f"{flag_of(name)} is {value!r}. Give {wanted}.")
     return kinds[0](value) if wanted else value
-
-
-def flag_of(name: str) -> str:
-    """An option's spelling on the command line."""
-    return "--" + name.replace("_", "-")

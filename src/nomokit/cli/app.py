@@ -6,8 +6,8 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
-from nomokit import __version__
 from nomokit.errors import NomokitError
+from nomokit.version import __version__
 
 VERBS = (
     "demo",
@@ -42,10 +42,14 @@ def _app(arguments: Sequence[str]) -> App:
     return app
 
 
+def dispatch(arguments: Sequence[str]) -> None:
+    _app(arguments)(list(arguments), exit_on_error=False, print_error=False)
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status: 2, with one message, for a user's mistake."""
     try:
-        _app(arguments)(list(arguments), exit_on_error=False, print_error=False)
+        dispatch(arguments)
     except (NomokitError, CycloptsError) as error:
         print(f"nomokit: {error}", file=sys.stderr)
         return 2

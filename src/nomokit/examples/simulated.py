@@ -107,11 +107,14 @@ def wide(rows: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(table | {"y": _events(rng, 0.35 * features[:, ::20].sum(axis=1) - 1)})
 
 
-def prostate(rows: int, seed: int, *, missing: float = 0.0) -> pd.DataFrame:
+def prostate(
+    rows: int, seed: int, *, missing: float = 0.0, logit_shift: float = 0.0
+) -> pd.DataFrame:
     """Simulated: the binary outcome `cancer` at biopsy, in men like those of a Prague series.
 
     The true log odds are Chun's numerical model with that series' intercept. `missing` is the
     share of `fpsa` (percent free PSA), and of `volume`, that is left empty completely at random.
+    `logit_shift` moves the intercept.
     """
     rng = default_rng(seed)
     gland = rng.normal(size=rows)
@@ -122,6 +125,7 @@ def prostate(rows: int, seed: int, *, missing: float = 0.0) -> pd.DataFrame:
     volume = (43 * np.exp(0.5 * gland)).clip(10, 200).round()
     cores = rng.normal(12.5 + 0.6 * gland, 1.2).clip(10, 20).round().astype(np.int64)
     log_odds = 0.05 * age + 1.05 * dre + 0.08 * psa - 0.06 * fpsa - 0.17 * volume / cores - 3.37
+    log_odds += logit_shift
     cancer = _events(rng, log_odds)
     for values in (fpsa, volume):
         values[rng.random(rows) < missing] = np.nan

@@ -44,6 +44,16 @@ class Design:
         """One name for each coefficient."""
         return tuple(name for term in self.terms for name in term.names)
 
+    @cached_property
+    def margins(self) -> tuple[tuple[int, ...], ...]:
+        """For each term, the positions of the simpler terms that it is built on."""
+        return tuple(
+            tuple(at for at, other in enumerate(self.terms) if other.is_margin_of(term))
+            if len(term.bases) > 1
+            else ()
+            for term in self.terms
+        )
+
     def with_ratios(self, columns: Columns) -> dict[str, Floats]:
         """`columns` and every ratio that they do not hold yet. Division by zero gives NaN."""
         complete = dict(columns)

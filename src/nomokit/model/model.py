@@ -4,7 +4,7 @@ linear predictor = constant + (columns − centre) · coefficients
 risk             = link⁻¹(baseline offset + linear predictor)
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from nomokit.arrays import Columns, Floats
 from nomokit.errors import ModelError
 from nomokit.model.design import Design
-from nomokit.model.outcome import Outcome
+from nomokit.model.outcome import DAYS_IN, Outcome, TimeUnit
 from nomokit.wording import listing, number
 
 Z95 = 1.959963984540054
@@ -109,6 +109,23 @@ class Model:
     def has_intervals(self) -> bool:
         known = self.baseline is not None and self.baseline.variances is not None
         return known and self.covariance is not None
+
+    def in_unit(self, unit: TimeUnit | None) -> "Model":
+        """The same model with its times in another unit."""
+        own = self.outcome.time_unit
+        if unit is None or own is None or unit == own:
+            return self
+
+        def converted(times: tuple[float, ...]) -> tuple[float, ...]:
+            return tuple(float(number(time * DAYS_IN[own] / DAYS_IN[unit], 12)) for time in times)
+
+        return replace(
+            self,
+            outcome=replace(self.outcome, time=None, start=None, time_unit=unit),
+            baseline=self.baseline and replace(self.baseline, times=converted(self.baseline.times)),
+            horizons=converted(self.horizons),
+            origin=replace(self.origin, follow_up=None),
+        )
 
     def centred_matrix(self, columns: Columns, rows: int | None = None) -> Floats:
         """The design matrix less the centre: one row a coefficient, one column a patient."""

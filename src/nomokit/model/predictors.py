@@ -73,6 +73,11 @@ class Categorical:
         counts = np.bincount(np.fmin(codes, size).astype(np.intp), minlength=size + 1)
         return counts[:size].astype(np.float64)
 
+    def recoded(self, codes: Floats, levels: tuple[str, ...]) -> Floats:
+        """The codes as positions in other levels; NaN for a level that is not among them."""
+        places = [levels.index(level) if level in levels else np.nan for level in self.levels]
+        return np.array([*places, np.nan])[np.fmin(codes, len(places)).astype(np.intp)]
+
     def summarised(self, codes: Floats) -> "Categorical":
         """This predictor with the shares found in `codes`."""
         counts = self.counts(codes)

@@ -187,7 +187,8 @@ class Term:
 
     def is_margin_of(self, other: "Term") -> bool:
         """Whether `other` is an interaction that is built on this term."""
-        return {b.subject for b in self.bases} < {b.subject for b in other.bases}
+        own, theirs = ({basis.subject for basis in term.bases} for term in (self, other))
+        return len(self.bases) < len(other.bases) and own <= theirs
 
     def expand(self, columns: Columns) -> Floats:
         result = self.bases[0].expand(columns)

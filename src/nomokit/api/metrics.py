@@ -1,0 +1,110 @@
+"""Discrimination straight from arrays."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nomokit.api.running import warn, working
+from nomokit.arrays import Floats, Statuses
+from nomokit.errors import DataError
+from nomokit.findings import flag
+from nomokit.metrics.estimate import Estimate, wald
+from nomokit.wording import count, quoted
+
+
+def auc(outcome: ArrayLike, risk: ArrayLike, *, event: object = None) -> Estimate:
+    """The area under the ROC curve, with DeLong's 95% interval.
+
+    `outcome` is 0/1, true/false or yes/no, unless `event` names the value that means the event.
+    `risk` is any score that is higher with more risk. An AUC below 0.5 is never flipped.
+    """
+    from nomokit.fitting.samples import Sample
+    from nomokit.metrics import roc
+    from nomokit.metrics.weighting import Horizon
+
+    _check_aligned(outcome=outcome, risk=risk)
+    status, score = _events(outcome, "outcome", event), _numbers(risk, "risk")
+    if status.all():
+        raise DataError("Every patient has the event. Patients without it are needed too.")
+    with working():
+        found = roc.auc(Horizon(Sample.of(status, None), 0), score, np.argsort(score))
+    return _reported("AUC", found.value, found.se)
+
+
+def concordance(
+    time: ArrayLike, status: ArrayLike, risk: ArrayLike, *, event: object = None
+) -> Estimate:
+    """Harrell's C over all follow-up, with its 95% interval. A higher `risk` means sooner."""
+    from nomokit.fitting.samples import CoxSample
+    from nomokit.metrics import concordance as pairs
+    from nomokit.metrics.weighting import Observed
+
+    _check_aligned(time=time, status=status, risk=risk)
+    times, events = _numbers(time, "time"), _events(status, "status", event)
+    if (times < 0).any():
+        raise DataError(f"'time' is negative in {count((times < 0).sum(), 'row')}. Correct them.")
+    order, ones = CoxSample.ordering(events, times), np.ones(len(times))
+    score = _numbers(risk, "risk")[order]
+    with working():
+        ranks = pairs.dense_ranks(score, np.argsort(score))
+        found = pairs.concordance(Observed(events[order], times[order], ones, ones), ranks)
+    return _reported("Harrell's C", found.value, found.se)
+
+
+def _reported(name: str, value: float, se: float) -> Estimate:
+    if value < 0.5:
+        warn([flag(f"The {name} is below 0.5. Check that a higher score means more risk.")])
+    return wald(value, se, 0, 1)
+
+
+def _check_aligned(**given: ArrayLike) -> None:
+    shapes = {name: np.shape(values) for name, values in given.items()}
+    if len(set(shapes.values())) > 1 or any(len(shape) != 1 for shape in shapes.values()):
+        raise DataError(f"Give one value a patient in each; the shapes are {shapes}.")
+    indexes = [getattr(values, "index", None) for values in given.values()]
+    labelled = [index for index in indexes if index is not None and hasattr(index, "equals")]
+    if any(
+        not index.equals(labelled[0]) and index.sort_values().equals(labelled[0].sort_values())
+        for index in labelled[1:]
+    ):
+        raise DataError(f"{quoted(given)} hold the same rows in different orders. Align them.")
+
+
+def _numbers(values: ArrayLike, name: str) -> Floats:
+    try:
+        numbers = np.array(values, np.float64)
+    except (TypeError, ValueError):
+        raise DataError(f"{name!r} must hold numbers only. Correct it.") from None
+    if lacking := np.count_nonzero(~np.isfinite(numbers)):
+        raise DataError(f"{name!r} has no finite value in {count(lacking, 'row')}. Leave them out.")
+    return numbers
+
+
+def _events(values: ArrayLike, name: str, event: object) -> Statuses:
+    array = np.asarray(values)
+    if event is None and array.dtype.kind in "biuf" and ((array == 0) | (array == 1)).all():
+        status = array.astype(np.int8)
+    else:
+        status = _read_events(array, name, event)
+    if not status.any():
+        raise DataError(f"{name!r} has no events. Check its coding, or name the event with event=.")
+    return status
+
+
+def _read_events(array: np.ndarray, name: str, event: object) -> Statuses:
+    """Other codings are read as a table's outcome column is."""
+    import pandas as pd
+
+    from nomokit.api.options import build_options
+    from nomokit.cohort.options import CohortOptions
+    from nomokit.cohort.outcomes import observe
+    from nomokit.cohort.reading import read_table
+    from nomokit.model.formula import Response
+
+    options = build_options(CohortOptions, {"event": event})
+    table = read_table(pd.DataFrame({name: array}), options)
+    cohort = observe(table, Response(name), options, None).cohort([], (), [])
+    if cohort.without_outcome:
+        raise DataError(
+            f"{name!r} is missing in {count(cohort.without_outcome, 'row')}. Leave them out."
+        )
+    return cohort.status

@@ -1,0 +1,99 @@
+"""The demonstrations, as the commands that a user would type."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Step:
+    """One verb. A word that ends in .csv names an example table; `folder` is inside the results."""
+
+    verb: str
+    arguments: tuple[str, ...]
+    options: Mapping[str, str | int | float | bool | tuple[str, ...]] = field(default_factory=dict)
+    folder: str = ""
+
+
+@dataclass(frozen=True)
+class Demo:
+    about: str
+    steps: tuple[Step, ...]
+
+
+_PROSTATE = {"outcome": "cancer", "missing": "drop", "thresholds": "0.2"}
+DEMOS = {
+    "breast": Demo(
+        "Real data: the Rotterdam tumour bank, with the GBSG trial as an external cohort "
+        "(Royston and Altman 2013, from R's survival package).",
+        (
+            Step(
+                "develop",
+                (
+                    "rotterdam.csv",
+                    "Surv(years, event) ~ rcs(age, 3) + size + rcs(nodes, 3) + grade",
+                ),
+                {"horizons": "3,5", "external": ("gbsg.csv",), "labels": "breast-labels.csv"},
+            ),
+        ),
+    ),
+    "wilms": Demo(
+        "Real data: the third National Wilms Tumor Study, with the fourth as an external cohort "
+        "(Breslow and Chatterjee 1999, from R's survival package).",
+        (
+            Step(
+                "develop",
+                ("wilms-trial3.csv", "unfavourable ~ local_histology + stage + rcs(age_months, 3)"),
+                {
+                    "thresholds": "0.1",
+                    "external": ("wilms-trial4.csv",),
+                    "labels": "wilms-labels.csv",
+                },
+            ),
+        ),
+    ),
+    "colposcopy": Demo(
+        "Simulated data: a split, the LASSO, a refit and two external cohorts.",
+        (
+            Step(
+                "develop",
+                ("simulated-colposcopy.csv", "hsil ~ ."),
+                {
+                    "holdout": 0.3,
+                    "select": "lasso-backward",
+                    "penalty": "1se",
+                    "thresholds": "0.1,0.55",
+                    "external": ("simulated-clinic-a.csv", "simulated-clinic-b.csv"),
+                    "labels": "colposcopy-labels.csv",
+                    "title": "HSIL at colposcopy (simulated data)",
+                },
+            ),
+        ),
+    ),
+    "prostate": Demo(
+        "Simulated data: compare a nomogram's table with its drawing, test both, and update one.",
+        (
+            Step("compare", ("chun-2007", "chun-2007-graphical"), folder="comparison"),
+            Step(
+                "validate",
+                ("chun-2007", "simulated-prostate.csv"),
+                {
+                    "versus": ("chun-2007-graphical",),
+                    "outcome": "cancer",
+                    "missing": "drop",
+                    "title": "Two versions of Chun's nomogram (simulated data)",
+                },
+                folder="validation",
+            ),
+            Step(
+                "update",
+                ("chun-2007", "simulated-prostate.csv"),
+                _PROSTATE
+                | {"method": "intercept", "title": "Chun's nomogram, updated (simulated data)"},
+            ),
+        ),
+    ),
+    "renal": Demo(
+        "Published figures: validations of four renal-cancer nomograms, from a systematic review.",
+        (Step("pool", ("renal.csv",)),),
+    ),
+}

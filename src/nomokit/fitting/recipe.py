@@ -1,0 +1,93 @@
+"""The whole procedure that turns a sample into coefficients. It is what gets validated."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol, TypeAlias
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.lasso import Lasso, Penalty, assign_folds, fit_lasso
+from nomokit.fitting.regression import Fit, Problem, fit_terms
+from nomokit.fitting.stepwise import Criterion, Rule, Step, backward, forward, screen
+
+Selection: TypeAlias = Literal["none", "backward", "forward", "lasso", "lasso-backward"]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A fit, and how it was chosen. `offsets` replaces the baseline that the sample would give."""
+
+    fit: Fit
+    steps: tuple[Step, ...] = ()
+    lasso: Lasso | None = None
+    offsets: Floats | None = None
+
+
+class Procedure(Protocol):
+    """Whatever resampling can replay."""
+
+    def run(
+        self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
+    ) -> Result: ...
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Screen, select, tune, fit and shrink. `terms` are the candidates, and include `keep`."""
+
+    terms: tuple[int, ...]
+    keep: tuple[int, ...] = ()
+    screen: float | None = None
+    select: Selection = "none"
+    criterion: Criterion = "aic"
+    alpha: float = 0.05
+    penalty: Penalty = "min"
+    refit: bool = False
+    shrinkage: float = 1.0
+
+    @property
+    def selects(self) -> bool:
+        return self.select != "none" or self.screen is not None
+
+    @property
+    def penalises(self) -> bool:
+        """Whether the final coefficients are the LASSO's own."""
+        return self.select == "lasso" and not self.refit
+
+    def run(
+        self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
+    ) -> Result:
+        """`start` speeds up the fit of all candidates, and has no other effect."""
+        terms, lasso = self.terms, None
+        steps: tuple[Step, ...] = ()
+        if self.screen is not None:
+            terms, steps = screen(problem, terms, self.keep, self.screen)
+        if self.select in ("lasso", "lasso-backward"):
+            lasso = fit_lasso(problem, terms, self.keep, self.penalty, assign_folds(problem, rng))
+            terms, start = lasso.fit.terms, lasso.fit.beta
+        rule = Rule(self.criterion, self.alpha, problem.sample.informative_size)
+        search = None
+        if self.select in ("backward", "lasso-backward"):
+            search = backward(problem, terms, self.keep, rule, start)
+        elif self.select == "forward":
+            search = forward(problem, terms, self.keep, rule)
+        if lasso and self.penalises:
+            fit = lasso.fit
+        elif search:
+            fit = fit_terms(problem, search.fit.terms) if search.fit.separated else search.fit
+            steps += search.steps
+        else:
+            fit = fit_terms(problem, terms, start)
+        return Result(self.finish(fit, problem), steps, lasso)
+
+    def finish(self, fit: Fit, problem: Problem) -> Fit:
+        return fit if self.shrinkage == 1 else shrunk(fit, problem, self.shrinkage)
+
+
+def shrunk(fit: Fit, problem: Problem, factor: float) -> Fit:
+    """Every effect times one factor, with the intercept fitted again."""
+    beta = fit.beta * factor
+    lead = problem.layout.lead
+    beta[:lead] += problem.sample.offsets(combine(problem.z, beta), np.zeros(lead))
+    return replace(fit, beta=beta, inverse=None)

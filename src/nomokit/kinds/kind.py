@@ -1,0 +1,73 @@
+"""All that differs between binary, survival and competing-risks outcomes."""
+
+from dataclasses import dataclass
+
+from nomokit.fitting.samples import CoxSample, FineGraySample, Sample
+from nomokit.model.outcome import KindName, Outcome
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind's sample class does its arithmetic; the rest names its metrics and its methods.
+
+    `headline` is the measure of discrimination that stands for a model in a sentence.
+    """
+
+    sample: type[Sample]
+    overall: tuple[str, ...]
+    at_horizon: tuple[str, ...]
+    headline: str
+    regression: str
+    ratio: str
+    effect_scale: str
+    penalty: str
+    observed: str
+    method: str
+
+
+_AT_HORIZON = ("brier", "brier_scaled", "oe_ratio", "citl", "ici")
+_KINDS: dict[KindName, Kind] = {
+    "binary": Kind(
+        sample=Sample,
+        overall=("slope", "r2"),
+        at_horizon=("auc", *_AT_HORIZON),
+        headline="auc",
+        regression="logistic regression",
+        ratio="odds ratio",
+        effect_scale="log odds",
+        penalty="Firth's penalty, with the intercept fitted again",
+        observed="proportions with exact binomial intervals",
+        method="The AUC's interval is DeLong's.",
+    ),
+    "survival": Kind(
+        sample=CoxSample,
+        overall=("c_harrell", "c_gonen_heller", "slope", "r2"),
+        at_horizon=("c_uno", "auc", *_AT_HORIZON),
+        headline="c_harrell",
+        regression="Cox regression with Efron's handling of ties",
+        ratio="hazard ratio",
+        effect_scale="log hazard",
+        penalty="a weak ridge penalty on the affected terms",
+        observed="Kaplan-Meier estimates",
+        method="Uno's C, the time-dependent AUC and the Brier score are weighted by the inverse "
+        "probability of censoring, estimated in the cohort being scored.",
+    ),
+    "competing": Kind(
+        sample=FineGraySample,
+        overall=("c_harrell", "slope", "r2"),
+        at_horizon=("c_uno", "auc", *_AT_HORIZON),
+        headline="c_harrell",
+        regression="Fine-Gray regression with robust standard errors",
+        ratio="subdistribution hazard ratio",
+        effect_scale="log subdistribution hazard",
+        penalty="a weak ridge penalty on the affected terms",
+        observed="Aalen-Johansen estimates",
+        method="A patient with a competing event counts as never having the event. Uno's C, the "
+        "time-dependent AUC and the Brier score are weighted by the inverse probability of "
+        "censoring, estimated in the cohort being scored.",
+    ),
+}
+
+
+def kind_of(outcome: Outcome) -> Kind:
+    return _KINDS[outcome.kind]

@@ -1,0 +1,128 @@
+"""Whether effects hold steady over follow-up: Grambsch and Therneau's score test, as `cox.zph`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from nomokit.arrays import Floats
+from nomokit.fitting.arithmetic import combine, project
+from nomokit.fitting.likelihood import Point, information
+from nomokit.fitting.risk_sets import EVENTS, expected_events
+from nomokit.fitting.samples import CoxSample
+from nomokit.metrics.estimate import Band
+from nomokit.metrics.incidence import incidence
+from nomokit.metrics.weighting import observed
+from nomokit.model.model import Z95
+from nomokit.model.terms import spline_basis
+
+
+@dataclass(frozen=True)
+class Test:
+    """A chi-squared test."""
+
+    chi_square: float
+    df: int
+
+    @property
+    def p(self) -> float:
+        return float(chdtrc(self.df, max(self.chi_square, 0))) if self.df else float("nan")
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """A term's log hazard ratio for one standard deviation of its score: fitted, and over time."""
+
+    test: Test
+    fitted: float
+    over_time: Band
+
+
+@dataclass(frozen=True, eq=False)
+class Proportionality:
+    overall: Test
+    times: Floats
+    terms: tuple[Drift, ...]
+
+
+def proportionality(
+    sample: CoxSample, x: Floats, beta: Floats, slices: Sequence[slice]
+) -> Proportionality:
+    """Test each term's interaction with time, on the scale of the observed risk."""
+    point = sample.at(combine(x, beta))
+    everyone = np.zeros(len(sample), np.int64)
+    risk = incidence(observed(sample), everyone, 1, False, sample.event_times, False).risk[:, 0]
+    clock = np.append(0.0, risk[:-1])
+    clock -= np.average(clock, weights=point.steps[EVENTS])
+    clock /= clock[-1] or 1.0
+    score, matrix = _extended(sample, point, x, np.array([np.ones(len(clock)), clock]))
+    size, every = len(x), np.arange(len(x))
+
+    def test(columns: np.ndarray) -> Test:
+        return _score_test(score, matrix, size, size + columns)
+
+    times = np.linspace(sample.event_times[0], sample.event_times[-1], 60)
+    curves = _curves(
+        sample, point, x, beta, slices, clock, np.interp(times, sample.event_times, clock)
+    )
+    drifts = (
+        Drift(test(every[place]), *curve) for place, curve in zip(slices, curves, strict=True)
+    )
+    return Proportionality(test(every), times, tuple(drifts))
+
+
+def _extended(sample: CoxSample, point: Point, x: Floats, shapes: Floats) -> tuple[Floats, Floats]:
+    """The score and information of x times each shape, a function of the event times."""
+
+    def scaled(by: Floats) -> Point:
+        steps = point.steps * by
+        expected = expected_events(point.risks, steps, sample.sets)
+        own = np.append(by, 0.0)[sample.event_times.searchsorted(sample.time)] * sample.event
+        return Point(point.loglik, own - expected, expected, point.risks, steps)
+
+    pairs = [(a, b) for a in range(len(shapes)) for b in range(a + 1)]
+    blocks = {(a, b): information(x, scaled(shapes[a] * shapes[b]), sample.sets) for a, b in pairs}
+    places = range(len(shapes))
+    matrix = np.block([[blocks[max(a, b), min(a, b)] for b in places] for a in places])
+    return np.concatenate([project(x, scaled(shape).residuals) for shape in shapes]), matrix
+
+
+def _score_test(score: Floats, matrix: Floats, fitted: int, added: np.ndarray) -> Test:
+    """The score of the added columns, net of the first `fitted` ones."""
+    across = np.linalg.lstsq(matrix[:fitted, :fitted], matrix[:fitted, added])[0].T
+    net = score[added] - across @ score[:fitted]
+    variance = matrix[np.ix_(added, added)] - across @ matrix[:fitted, added]
+    solution, _, rank, _ = np.linalg.lstsq(variance, net, rcond=1e-9)
+    return Test(float(net @ solution), int(rank))
+
+
+def _curves(
+    sample: CoxSample,
+    point: Point,
+    x: Floats,
+    beta: Floats,
+    slices: Sequence[slice],
+    clock: Floats,
+    grid: Floats,
+) -> list[tuple[float, Band]]:
+    """One Newton step towards a spline in time for each term's effect, the others held steady."""
+    effects = np.array([beta[place] @ x[place] for place in slices])
+    spreads = effects.std(axis=1)
+    effects /= np.maximum(spreads, 1e-300)[:, None]
+    knots = np.unique(np.quantile(clock, [0.1, 0.5, 0.9]))
+    shapes, on_grid = (
+        np.vstack([np.ones(len(at)), spline_basis(at, knots)]) for at in (clock, grid)
+    )
+    score, matrix = _extended(sample, point, effects, shapes)
+    curves = []
+    for term, spread in enumerate(spreads):
+        own = term + len(slices) * np.arange(len(shapes))
+        free = np.union1d(np.arange(len(slices)), own)
+        inverse = np.linalg.pinv(matrix[np.ix_(free, free)], hermitian=True)
+        rows = on_grid.T @ inverse[free.searchsorted(own)]
+        value = spread + rows @ score[free]
+        variance = np.einsum("ij,ji->i", rows[:, free.searchsorted(own)], on_grid)
+        margin = Z95 * np.sqrt(np.maximum(variance, 0))
+        curves.append((float(spread), Band(value, value - margin, value + margin)))
+    return curves

@@ -1,0 +1,100 @@
+"""Observed risk in groups of patients, by Aalen and Johansen's estimator.
+
+With no competing event it is one minus Kaplan and Meier's, with Greenwood's variance. With no
+follow-up it is the proportion, with the binomial variance.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nomokit.arrays import COMPETING, EVENT, Floats, Ints
+from nomokit.fitting.compiled import kernel
+from nomokit.metrics.estimate import Band, proportion_band
+from nomokit.metrics.weighting import Observed
+
+
+class Incidence(NamedTuple):
+    """One row for each time asked for, and one column for each group."""
+
+    risk: Floats
+    variance: Floats
+    at_risk: Floats
+    size: Floats
+
+
+@kernel
+def bins_of(values: Floats, order: Ints, edges: Floats) -> Ints:
+    """How many of the rising edges each value is above."""
+    bins, passed = np.empty(len(order), np.int64), 0
+    for i in order:
+        while passed < len(edges) and values[i] > edges[passed]:
+            passed += 1
+        bins[i] = passed
+    return bins
+
+
+@kernel
+def incidence(
+    seen: Observed, bins: Ints, groups: int, nested: bool, times: Floats, with_variance: bool
+) -> Incidence:
+    """Group g holds the patients in bin g or, if `nested`, those in bin g or any higher."""
+    result = np.zeros((3, len(times), groups))
+    # By group: risk, survival, their two variances, and their covariance.
+    state = np.zeros((5, groups))
+    present, leaving, size = np.zeros(groups), np.zeros((3, groups)), np.zeros(groups)
+    for i in range(len(bins)):
+        present[bins[i]] += seen.weights[i]
+    for g in range(groups - 1, -1, -1):
+        size[g] = present[g] + (size[g + 1] if nested and g + 1 < groups else 0.0)
+        state[1, g] = 1.0
+    row = 0
+    for at in range(len(times)):
+        exposed = present.copy()
+        while row < len(bins) and seen.time[row] <= times[at]:
+            stop, top = row, -1
+            while stop < len(bins) and seen.time[stop] == seen.time[row]:
+                leaving[seen.status[stop], bins[stop]] += seen.weights[stop]
+                if seen.status[stop] != 0 and seen.weights[stop] > 0:
+                    top = max(top, bins[stop])
+                stop += 1
+            if top >= 0:
+                _advance(state, present, leaving, nested, with_variance)
+            for i in range(row, stop):
+                present[bins[i]] -= seen.weights[i]
+                exposed[bins[i]] -= seen.weights[i] if seen.time[i] < times[at] else 0.0
+                leaving[seen.status[i], bins[i]] = 0.0
+            row = stop
+        for g in range(groups):
+            result[0, at, g] = state[0, g] if size[g] > 0 else np.nan
+            result[1, at, g], result[2, at, g] = state[2, g], exposed[g]
+    return Incidence(result[0], result[1], result[2], size)
+
+
+@kernel
+def _advance(
+    state: Floats, present: Floats, leaving: Floats, nested: bool, with_variance: bool
+) -> None:
+    """Take every group through one time's events, carrying the variances by the delta method."""
+    at_risk = events = rivals = 0.0
+    for g in range(len(present) - 1, -1, -1):
+        if not nested:
+            at_risk = events = rivals = 0.0
+        at_risk += present[g]
+        events += leaving[EVENT, g]
+        rivals += leaving[COMPETING, g]
+        if events + rivals == 0:
+            continue
+        each = 1 / at_risk
+        hazard, spared, survival = events * each, 1 - (events + rivals) * each, state[1, g]
+        state[0, g] += survival * hazard
+        state[1, g] *= spared
+        if with_variance:
+            noise, of_survival, shared = survival * survival * each, state[3, g], state[4, g]
+            state[2, g] += hazard * (hazard * of_survival + 2 * shared + noise * (1 - hazard))
+            state[3, g] = spared * (spared * of_survival + noise * (1 - spared))
+            state[4, g] = spared * (shared + hazard * (of_survival - noise))
+
+
+def observed_band(found: Incidence) -> Band:
+    return proportion_band(found.risk, found.variance, found.size)

@@ -1,0 +1,81 @@
+"""A model's predictions, and the fixed grids on which every sample of them is judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nomokit.arrays import Floats, Ints
+from nomokit.fitting.samples import Sample
+from nomokit.model.outcome import Link
+from nomokit.model.predictors import sorted_quantiles
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A score for each patient, on the link's scale up to one offset for each horizon.
+
+    Without offsets, the scores only rank. `stated` holds risks that came from other software,
+    where an exact 0 or 1 has had to be moved inwards to give a score.
+    """
+
+    score: Floats
+    link: Link
+    offsets: Floats | None
+    stated: Floats | None = None
+
+    @cached_property
+    def order(self) -> Ints:
+        return np.argsort(self.score)
+
+    def take(self, rows: Ints) -> "Predictions":
+        stated = None if self.stated is None else self.stated[rows]
+        return Predictions(self.score[rows], self.link, self.offsets, stated)
+
+    def risk(self, at: int) -> Floats:
+        """The risks at the horizon in this position."""
+        assert self.offsets is not None
+        return self.link.risk(self.score + self.offsets[at]) if self.stated is None else self.stated
+
+
+def from_risks(risks: Floats, link: Link) -> Predictions:
+    """An exact 0 or 1 is scored as half the nearest other risk's distance from it, or 1e-4."""
+    low = min(risks[risks > 0].min(initial=1) / 2, 1e-4)
+    high = min((1 - risks[risks < 1]).min(initial=1) / 2, 1e-4)
+    inside = np.clip(risks, max(low, 1e-300), 1 - max(high, 1e-16))
+    return Predictions(link.score(inside), link, np.zeros(1), risks)
+
+
+class Grids(NamedTuple):
+    """Where the curves are worked out at one horizon.
+
+    `scores` are the links of the risks along the calibration curve, `edges` the risks between
+    calibration groups, and `knot_levels` the quantiles at which the smoother has its knots.
+    """
+
+    scores: Floats
+    edges: Floats
+    thresholds: Floats
+    knot_levels: Floats
+
+
+def grids_for(
+    sample: Sample, horizon: float, predictions: Predictions, at: int, cutoffs: Sequence[float] = ()
+) -> Grids:
+    ordered = np.clip(predictions.risk(at)[predictions.order], 1e-9, 1 - 1e-9)
+    low, high = sorted_quantiles(ordered, np.array([0.01, 0.99]))
+    events = sample.until(horizon).events
+    fewer = min(events, sample.size - events)
+    # Kaplan-Meier estimates need larger groups than proportions do.
+    groups = int(np.clip(fewer // (50 if sample.timed else 20), 4, 10))
+    edges = np.unique(sorted_quantiles(ordered, np.arange(1, groups) / groups))
+    reach = max(high, 2 * events / sample.size)
+    steps = np.arange(1, 100) / (100 if reach > 0.1 else 1000)
+    thresholds = np.union1d(steps[: max(10, int(steps.searchsorted(reach)) + 1)], cutoffs)
+    flexible = fewer >= 100 and not sample.timed
+    knot_levels = np.array([0.05, 0.35, 0.65, 0.95] if flexible else [0.1, 0.5, 0.9])
+    # Edges are nudged up so that rounding cannot split patients who share a risk.
+    edges = edges[edges < ordered[-1]] * (1 + 1e-12)
+    return Grids(predictions.link.score(np.linspace(low, high, 61)), edges, thresholds, knot_levels)

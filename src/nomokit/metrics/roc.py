@@ -1,0 +1,85 @@
+"""The ROC curve and its area, at a horizon. A higher score always means more risk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nomokit.arrays import Floats, Ints
+from nomokit.fitting.compiled import kernel
+from nomokit.metrics.weighting import Horizon, Influence
+
+_STEPS = 500
+"""The drawn curve has this many steps, so it is within 1/500 of the exact one."""
+
+
+@kernel
+def placements(score: Floats, order: Ints, cases: Floats, controls: Floats) -> tuple[float, Floats]:
+    """The AUC, and the share of the other group that each patient is ranked rightly against.
+
+    Equal scores earn half credit.
+    """
+    all_cases = all_controls = 0.0
+    for i in range(len(score)):
+        all_cases, all_controls = all_cases + cases[i], all_controls + controls[i]
+    placed = np.empty(len(score))
+    area = cases_below = controls_below = tied_cases = tied_controls = 0.0
+    start = 0
+    for at in range(len(order)):
+        tied_cases += cases[order[at]]
+        tied_controls += controls[order[at]]
+        if at + 1 == len(order) or score[order[at + 1]] != score[order[at]]:
+            as_case = (controls_below + tied_controls / 2) / all_controls
+            as_control = 1 - (cases_below + tied_cases / 2) / all_cases
+            for tied in range(start, at + 1):
+                placed[order[tied]] = as_case if cases[order[tied]] > 0 else as_control
+            area += tied_cases * as_case
+            cases_below, controls_below = cases_below + tied_cases, controls_below + tied_controls
+            start, tied_cases, tied_controls = at + 1, 0.0, 0.0
+    return area / all_cases, placed
+
+
+def auc(seen: Horizon, score: Floats, order: Ints) -> Influence:
+    """DeLong's errors for a binary outcome; with follow-up, the cumulative/dynamic AUC's."""
+    area, placed = placements(score, order, seen.cases, seen.controls)
+    cases, controls = float(seen.cases.sum()), float(seen.controls.sum())
+    if not (cases and controls):
+        return Influence(np.nan, placed * np.nan)
+    if seen.sample.timed:
+        shares = seen.cases / cases + seen.controls / controls
+        return seen.influence(area, (placed - area) * shares)
+    scales = [1 / np.sqrt(size * (size - 1)) if size > 1 else np.nan for size in (cases, controls)]
+    return Influence(area, (placed - area) * np.where(seen.cases, *scales))
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    """Sensitivity at evenly spaced false-positive rates."""
+
+    false_positive: Floats
+    sensitivity: Floats
+
+
+def _corners(seen: Horizon, score: Floats, order: Ints) -> tuple[Floats, Floats, Floats]:
+    """The distinct scores from the top down, and both positive rates at or above each."""
+    down = order[::-1]
+    ends = np.append(np.flatnonzero(np.diff(score[down])), len(down) - 1)
+    true, false = np.cumsum(seen.cases[down])[ends], np.cumsum(seen.controls[down])[ends]
+    return score[down[ends]], false / max(false[-1], 1e-300), true / max(true[-1], 1e-300)
+
+
+def roc_curve(seen: Horizon, score: Floats, order: Ints) -> Roc:
+    _, false, true = _corners(seen, score, order)
+    rates = np.linspace(0, 1, _STEPS + 1)
+    return Roc(
+        np.append(0, rates), np.append(0, np.interp(rates, np.append(0, false), np.append(0, true)))
+    )
+
+
+def youden_cutoff(seen: Horizon, risk: Floats, order: Ints) -> float | None:
+    """Midway between the two risks where sensitivity + specificity peaks; the lowest of equals."""
+    risks, false, true = _corners(seen, risk, order)
+    if len(risks) < 2:
+        return None
+    index = (true - false)[:-1]
+    best = np.flatnonzero(index >= index.max() - 1e-12)[-1]
+    return float(risks[best] + risks[best + 1]) / 2

@@ -1,0 +1,20 @@
+"""The table of performance that every study writes, and that `pool` reads."""
+
+from collections.abc import Sequence
+
+from pandas import DataFrame
+
+from nomokit.model.outcome import Outcome
+from nomokit.output.study.part import Series, spread
+
+
+def performance_frame(series: Sequence[Series], outcome: Outcome) -> DataFrame:
+    rows = [
+        {"cohort": each.assessment.name, "horizon": measure.horizon, "metric": measure.metric}
+        | spread(measure.estimate)
+        | {"se": measure.estimate.se, "model": each.model, "outcome": outcome.title}
+        | {"n": each.assessment.patients, "events": each.assessment.events}
+        for each in series
+        for measure in each.assessment.measures()
+    ]
+    return DataFrame(rows).astype({"horizon": float})

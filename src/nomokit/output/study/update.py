@@ -1,0 +1,104 @@
+"""The report of `update`."""
+
+from collections.abc import Sequence
+
+from pandas import DataFrame
+
+from nomokit.output.report.cells import decimal, p_value
+from nomokit.output.report.document import Block, Bundle, Paragraph, Table
+from nomokit.output.study import methods, transport
+from nomokit.output.study.checklist import checklist_part
+from nomokit.output.study.common import drawing_part, verdict_part
+from nomokit.output.study.decisions import decisions_part, risk_groups_part
+from nomokit.output.study.effects import model_part
+from nomokit.output.study.part import Part, Series, bundle, spread
+from nomokit.output.study.patients import patients_part
+from nomokit.output.study.performance import performance_part
+from nomokit.output.study.selection import stability_blocks
+from nomokit.output.study.summary import adjustment_sentences, update_summary
+from nomokit.output.study.validation import validation_methods
+from nomokit.studies.effects import contrasts
+from nomokit.studies.update import Update
+
+_SIMPLER = {
+    "none": "No update",
+    "intercept": "Intercept or baseline",
+    "slope": "That and the slope",
+}
+
+
+def update_bundle(study: Update, command: str, inputs: Sequence[str]) -> Bundle:
+    summary, options, before = update_summary(study), study.options, study.before.each[0]
+    assert before.model
+    outcome, described = (
+        summary.outcome,
+        {"outcome": study.before.by_outcome, "completeness": study.before.incomplete},
+    )
+    updated = Series("Updated", study.internal.honest, summary.series[-1].model)
+    drawn = [summary.series[0], updated]
+    steps = ["the imputation"] * before.patients.imputed + ["the closed test"] * (
+        options.method == "auto"
+    )
+    how = [
+        study.model.origin.history[-1],
+        methods.on_bootstrap(study.internal, [*steps, "the update"]),
+    ]
+    parts = [
+        verdict_part(summary, study.findings),
+        _update_part(study),
+        drawing_part(study.model, before.patients.completed[0], options),
+        patients_part([before.flow], described, outcome),
+        transport.case_mix_part({before.label: before}),
+        model_part(
+            study.model,
+            {"Original": contrasts(before.model)} if study.choice.method != "refit" else {},
+            "Updated",
+        ),
+        transport.refit_part({before.label: before}),
+        performance_part(summary.series, drawn, outcome),
+        Part("Stability", stability_blocks(study.internal.stability)),
+        decisions_part(drawn, outcome, options, shared=True),
+        risk_groups_part([updated], outcome, options),
+        transport.subgroups_part(
+            {"Original": before.subgroups, "Updated, apparent": study.internal.subgroups}, outcome
+        ),
+        methods.methods_part([*validation_methods(study.before), how], command, options.seed),
+    ]
+    return bundle(
+        summary.title,
+        f"Predicting {outcome.title}",
+        [*parts, checklist_part(parts)],
+        study.model,
+        inputs,
+    )
+
+
+def _update_part(study: Update) -> Part:
+    choice, model = study.choice, study.model
+    said = [model.origin.history[-1], *adjustment_sentences(study.adjustments, model.outcome)]
+    blocks: list[Block] = [Paragraph(" ".join(said))]
+    if choice.tests:
+        rows = [
+            [_SIMPLER[m], decimal(t.chi_square, 1), str(t.df), p_value(t.p)]
+            for m, t in choice.tests
+        ]
+        note = (
+            "Each row tests a simpler update against the "
+            "fullest. The first that is not rejected at "
+            "p < 0.05 is taken, and the fullest if all are (Vergouwe and others, Stat Med 2017)."
+        )
+        blocks.append(Table("The closed test.", ["Update", "χ²", "df", "p"], rows, note))
+    made = {"method": choice.method, "slope": choice.slope if choice.method != "refit" else None}
+    records = [
+        made
+        | {"horizon": each.horizon}
+        | spread(each.shift, "intercept" if each.is_new else "shift")
+        | (spread(each.points, "points") if each.points else {})
+        for each in study.adjustments
+    ]
+    tests = DataFrame(
+        {"update": m, "chi_square": t.chi_square, "df": t.df, "p": t.p} for m, t in choice.tests
+    )
+    return Part(
+        "The update", blocks, {"update": DataFrame(records or [made]), "closed_test": tests}
+    )

@@ -1,0 +1,73 @@
+"""How other patients differ from those that a model was made for: in values, and in effects."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.cohort.cohort import Cohort
+from nomokit.fitting.regression import fit_terms
+from nomokit.metrics.estimate import Estimate
+from nomokit.model.model import Model
+from nomokit.model.predictors import Numeric, Predictor
+from nomokit.studies.describing import difference
+from nomokit.studies.effects import Contrast, contrasts
+from nomokit.studies.patients import Patients
+from nomokit.studies.training import Workspace, model_from, prepare
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A predictor in development and here. `outside` is the share beyond the model's range."""
+
+    developed: Predictor
+    local: Predictor
+    missing: int
+    smd: float
+    outside: float
+
+
+def case_mix(model: Model, cohort: Cohort) -> tuple[Shift, ...]:
+    columns, shifts = model.design.with_ratios(cohort.columns), []
+    for predictor in model.design.predictors:
+        values = columns[predictor.name]
+        known = values[~np.isnan(values)]
+        if not len(known):
+            continue
+        local, outside = predictor.summarised(known), np.nan
+        if isinstance(predictor, Numeric) and predictor.range:
+            outside = float(np.mean((known < predictor.range[0]) | (known > predictor.range[1])))
+        shifts.append(
+            Shift(predictor, local, len(values) - len(known), difference(predictor, local), outside)
+        )
+    return tuple(shifts)
+
+
+@dataclass(frozen=True)
+class LocalRefit:
+    """The model's ratios beside those of the same terms fitted here."""
+
+    published: tuple[Contrast, ...]
+    local: tuple[Contrast, ...]
+    penalised: bool
+
+
+def local_refit(model: Model, patients: Patients) -> LocalRefit | None:
+    """None if there are no terms, or too few patients to fit them."""
+    if not 0 < len(model.coefficients) < len(patients.sample) - 1:
+        return None
+    space = prepare(patients, model.design)
+    fits = [fit_terms(problem, problem.layout.terms) for problem in space.problems]
+    local = contrasts(model_from(space, fits, None, model.origin))
+    unknown = {
+        name for term in unfittable_terms(space) for name in model.design.terms[term].predictors
+    }
+    blank = {"ratio": Estimate(np.nan), "p": np.nan}
+    lost = any(fit.deficient for fit in fits)
+    local = tuple(replace(c, **blank) if lost or c.predictor in unknown else c for c in local)  # type: ignore[arg-type]
+    return LocalRefit(contrasts(model), local, any(fit.separated for fit in fits))
+
+
+def unfittable_terms(space: Workspace) -> list[int]:
+    """Terms with a level, or a stretch of curve, that none of these patients has."""
+    layout = space.standardiser.layout
+    return [at for at, term in enumerate(space.design.terms) if len(layout.span(at)) < term.width]

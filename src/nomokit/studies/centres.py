@@ -1,0 +1,92 @@
+"""Leave-one-centre-out validation: the whole recipe without a centre, tested on that centre."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.arrays import Bools
+from nomokit.errors import DataError
+from nomokit.findings import Finding, flag, note
+from nomokit.fitting.recipe import Recipe
+from nomokit.kinds.assessment import Assessment, Plan
+from nomokit.kinds.kind import kind_of
+from nomokit.meta.performance import Pooled, pool_metric
+from nomokit.metrics.estimate import Estimate
+from nomokit.model.model import Origin
+from nomokit.studies.bootstrap import Progress
+from nomokit.studies.fit import Setup
+from nomokit.studies.horizons import check_horizons
+from nomokit.studies.judging import Part, grouping_named, judge, plan_for, predict_sets, too_few
+from nomokit.studies.options import DevelopOptions
+from nomokit.studies.patients import complete
+from nomokit.studies.training import model_from, prepare, train
+from nomokit.wording import count, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    """`pooled` has an entry for each metric that two or more centres could estimate."""
+
+    parts: tuple[Part, ...]
+    pooled: dict[str, Pooled]
+    findings: tuple[Finding, ...]
+
+    @property
+    def scored(self) -> list[Assessment]:
+        return [part.assessment for part in self.parts if part.assessment]
+
+
+def leave_centres_out(
+    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, progress: Progress
+) -> Centres:
+    cohort = setup.space.patients.cohort
+    grouping = grouping_named(cohort, options.centre or "")
+    codes = cohort.groups[grouping.name]
+    if np.count_nonzero(grouping.counts(codes)) < 2:
+        raise DataError(f"Column {grouping.name!r} names only one centre. Leave out --centre.")
+    parts = []
+    for code, level in enumerate(grouping.levels):
+        progress("Leaving out centres", code, len(grouping.levels))
+        own = replace(cohort.take(codes == code), name=level)
+        part = Part(grouping.title, level, len(own), own.events)
+        reason = too_few(len(own), own.events, cohort.outcome.timed)
+        try:
+            judged = None if reason else _test(setup, recipe, plan, options, codes == code, level)
+        except DataError as error:
+            judged, reason = None, str(error).partition(". ")[0]
+        parts.append(replace(part, assessment=judged, reason=reason))
+    progress("Leaving out centres", len(parts), len(parts))
+    scored, pooled = [part.assessment for part in parts if part.assessment], {}
+    for metric in (kind_of(cohort.outcome).headline, "oe_ratio", "slope"):
+        estimates = [each.estimate(metric) or Estimate(np.nan) for each in scored]
+        if found := pool_metric(metric, estimates):
+            pooled[metric] = found
+    return Centres(tuple(parts), pooled, _findings(parts, int(np.isnan(codes).sum())))
+
+
+def _test(
+    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, held: Bools, name: str
+) -> Assessment:
+    """Each side is imputed on its own. Knots and levels use no outcome, so they stay."""
+    space, cohort = setup.space, setup.space.patients.cohort
+    own, rest = replace(cohort.take(held), name=name), replace(cohort.take(~held), name="the rest")
+    for side in (own, rest):
+        check_horizons(side, setup.horizons)
+    others = prepare(complete(rest, options), space.design, space.standardiser)
+    fits = train(others, recipe, options.seed).fits
+    model = model_from(others, fits, setup.horizons, Origin("developed"))
+    patients = complete(own, options)
+    predictions = predict_sets(model, patients, setup.horizons)
+    local_plan = plan_for(patients, predictions[0], setup.horizons, options, plan)
+    return judge(name, patients, predictions, local_plan)
+
+
+def _findings(parts: list[Part], unplaced: int) -> tuple[Finding, ...]:
+    findings = []
+    if skipped := [f"{part.level} ({part.reason})" for part in parts if part.reason]:
+        findings.append(note(f"These centres were fitted on but not scored: {listing(skipped)}."))
+    if len(parts) - len(skipped) < 2:
+        findings.append(flag("Fewer than two centres could be scored, so none were pooled."))
+    if unplaced:
+        findings.append(note(f"{count(unplaced, 'patient')} with no centre were never left out."))
+    return tuple(findings)

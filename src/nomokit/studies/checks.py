@@ -1,0 +1,129 @@
+"""What can make a fit impossible, and what makes one suspect."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nomokit.arrays import EVENT
+from nomokit.errors import DataError
+from nomokit.findings import Finding, flag, note
+from nomokit.fitting.arithmetic import gram
+from nomokit.kinds.assessment import Assessment
+from nomokit.kinds.kind import Kind, kind_of
+from nomokit.model.predictors import Categorical
+from nomokit.studies.options import FitOptions
+from nomokit.studies.training import Workspace
+from nomokit.wording import count, listing, quoted
+
+FEWEST_EVENTS = 100
+"""The usual minimum of events, and of non-events, for judging a model on new patients."""
+
+
+def usable_terms(space: Workspace, options: FitOptions) -> tuple[list[int], tuple[Finding, ...]]:
+    """Stop at constant or collinear terms; the LASSO leaves them out instead."""
+    design, layout, rows = space.design, space.standardiser.layout, len(space.patients.sample)
+    lasso = "lasso" in options.select
+    crowded = len(design.names) >= rows - 1
+    if crowded and not (lasso or options.select == "forward" or options.screen):
+        raise DataError(
+            f"The formula has {count(len(design.names), 'parameter')} "
+            f"for {count(rows, 'patient')}, "
+            "so no unpenalised fit can be identified. Use fewer terms, or --select lasso."
+        )
+    terms, findings = list(layout.terms), []
+    while fault := _first_fault(space, terms, tangles=not crowded, partial=not lasso):
+        term, finding, remedy = fault
+        if not lasso:
+            raise DataError(f"{finding}. {remedy}.")
+        terms = [t for t in terms if t != term and term not in design.margins[t]]
+        findings.append(note(f"{finding}, so the LASSO left out {design.terms[term].label!r}."))
+    return terms, tuple(findings)
+
+
+def _first_fault(
+    space: Workspace, terms: Sequence[int], tangles: bool, partial: bool
+) -> tuple[int, str, str] | None:
+    design, problem = space.design, space.problems[0]
+    for term in terms:
+        label, rank = design.terms[term].label, len(problem.layout.span(term))
+        if not rank and not design.margins[term]:
+            return term, f"{label!r} is the same for every patient used", "Leave it out"
+        if not rank or (partial and rank < design.terms[term].width):
+            finding = f"The patients' values cannot tell apart the parameters of {label!r}"
+            return term, finding, "Merge levels that do not occur together, or use a simpler shape"
+    columns = problem.layout.columns(terms)
+    if not tangles or not len(columns):
+        return None
+    shares = problem.sample.weights / problem.sample.size
+    spreads, axes = np.linalg.eigh(gram(problem.z, shares)[np.ix_(columns, columns)])
+    if spreads[0] > 1e-10:
+        return None
+    involved = columns[np.abs(axes[:, 0]) > 1e-4]
+    tangled = [term for term in terms if np.isin(problem.layout.span(term), involved).any()]
+    if not partial and len(problem.layout.span(tangled[-1])) > (spreads <= 1e-10).sum():
+        return None  # The last term has something of its own, and the LASSO can share the rest.
+    names = quoted(design.terms[term].label for term in tangled)
+    return tangled[-1], f"{names} are collinear: one follows from the rest", "Leave one out"
+
+
+def separation_findings(space: Workspace, separated: Sequence[int]) -> tuple[Finding, ...]:
+    if not separated:
+        return ()
+    cohort, terms = space.patients.cohort, [space.design.terms[term] for term in separated]
+    causes = []
+    for name in dict.fromkeys(name for term in terms for name in term.predictors):
+        predictor = space.design.by_name[name]
+        if isinstance(predictor, Categorical):
+            sizes = predictor.counts(cohort.columns[name])
+            events = predictor.counts(cohort.columns[name][cohort.status == EVENT])
+            for level, size, hit in zip(predictor.levels, sizes, events, strict=True):
+                if size and hit in (0, size):
+                    has = "only events" if hit else "no events"
+                    causes.append(f"{name} = {level} ({count(size, 'patient')}) has {has}")
+    why = listing(causes, 5) if causes else "its values divide events from non-events"
+    return (
+        flag(
+            f"Separation in {quoted(term.label for term in terms)}: "
+            f"{why}. The ordinary estimate is "
+            f"infinite, so this is a penalised fit ({kind_of(cohort.outcome).penalty}). Merge "
+            "sparse levels, and check that no predictor was recorded after the outcome."
+        ),
+    )
+
+
+def performance_findings(kind: Kind, judged: Assessment, subject: str) -> tuple[Finding, ...]:
+    """Flag discrimination that is backwards, or too good to believe."""
+    found = judged.estimate(kind.headline)
+    if found and found.value < 0.5 - 1e-9:
+        return (
+            flag(
+                f"Discrimination {subject} is {found.value:.2f}, below 0.5: patients with the "
+                "event got lower risks. It is reported as it is. Check which value is the event, "
+                "and the coding of the predictors."
+            ),
+        )
+    if found and found.value > 0.98:
+        return (
+            flag(
+                f"Discrimination {subject} is {found.value:.3f}, which is nearly perfect. Check "
+                "that no predictor records the outcome or follows from it."
+            ),
+        )
+    return ()
+
+
+def few_events_findings(judged: Assessment, timed: bool) -> tuple[Finding, ...]:
+    others = judged.patients - judged.events
+    if judged.events >= FEWEST_EVENTS and (timed or others >= FEWEST_EVENTS):
+        return ()
+    short = (
+        count(judged.events, "event")
+        if timed or judged.events <= others
+        else count(others, "non-event")
+    )
+    return (
+        flag(
+            f"{judged.name!r} has {short}: too few to conclude how well the model performs "
+            f"there. At least {FEWEST_EVENTS} events and {FEWEST_EVENTS} non-events are advised."
+        ),
+    )

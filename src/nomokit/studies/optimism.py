@@ -1,0 +1,120 @@
+"""Internal validation: a model on its own patients, and the same corrected by the bootstrap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.findings import Finding, note
+from nomokit.fitting.recipe import Procedure
+from nomokit.kinds.assessment import Assessment, Plan, corrected
+from nomokit.kinds.kind import kind_of
+from nomokit.metrics.plan import Predictions
+from nomokit.model.model import Model
+from nomokit.studies.bootstrap import Bootstrap, Progress, Resampler, bootstrap
+from nomokit.studies.judging import Part, by_subgroup, judge, plan_for, predict_sets
+from nomokit.studies.options import ResamplingOptions
+from nomokit.studies.training import Workspace
+from nomokit.wording import METRIC_NAMES, count
+
+_WATCHED = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    """How far risks move across resamples, for patients at evenly spaced ranks of risk.
+
+    `lower` and `upper` hold 95% of a patient's risks, and `mean_shift` is the mean distance from
+    the model's own (Riley and Collins, Biom J 2023).
+    """
+
+    risks: Floats
+    lower: Floats
+    upper: Floats
+    mean_shift: float
+
+
+@dataclass(frozen=True, eq=False)
+class Internal:
+    """The last three are None where resampling was skipped."""
+
+    plan: Plan
+    apparent: Assessment
+    subgroups: tuple[Part, ...]
+    corrected: Assessment | None = None
+    bootstrap: Bootstrap | None = None
+    stability: Stability | None = None
+
+    @property
+    def honest(self) -> Assessment:
+        """The corrected figures, or the apparent ones where there are none."""
+        return self.corrected or self.apparent
+
+
+def validate_internally(
+    space: Workspace,
+    model: Model,
+    procedure: Procedure,
+    start: Floats | None,
+    options: ResamplingOptions,
+    progress: Progress,
+) -> Internal:
+    patients = space.patients
+    predictions = predict_sets(model, patients, model.horizons)
+    plan = plan_for(patients, predictions[0], model.horizons, options)
+    apparent = judge("apparent", patients, predictions, plan, model)
+    subgroups = by_subgroup(patients, predictions, plan, options.subgroups)
+    if not options.bootstrap:
+        return Internal(plan, apparent, subgroups)
+    ranked = predictions[0].order
+    if (whole := ~patients.cohort.incomplete).any():
+        # An imputed patient's risk would also move with the imputation.
+        ranked = ranked[whole[ranked]]
+    watched = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _WATCHED)).astype(np.int64)]
+    found = bootstrap(
+        Resampler(space, procedure, plan, start, watched, options.seed), options, progress
+    )
+    stability = _stability(predictions[0].take(watched), found.watched, len(plan.horizons) - 1)
+    return Internal(
+        plan, apparent, subgroups, corrected(apparent, found.optimism), found, stability
+    )
+
+
+def _stability(own: Predictions, resampled: Floats, at: int) -> Stability:
+    lower, upper = np.quantile(resampled, [0.025, 0.975], axis=0)
+    return Stability(own.risk(at), lower, upper, float(np.abs(resampled - own.risk(at)).mean()))
+
+
+def resampling_findings(found: Bootstrap | None) -> tuple[Finding, ...]:
+    if found is None:
+        return (note("No resamples were run, so the apparent figures are too optimistic."),)
+    of = f"of {count(found.resamples, 'resample')}"
+    said = {
+        (
+            f"{found.helped} {of} lost a level or met separation; each still gave a finite model."
+        ): found.helped,
+        f"{found.empty} {of} selected nothing; they score 0.5 for discrimination and are left "
+        "out of the slope's optimism.": found.empty,
+        f"{found.without_slope - found.empty} {of} separated the outcomes perfectly, and are left "
+        "out of the slope's optimism.": found.without_slope - found.empty,
+    }
+    return tuple(note(sentence) for sentence, number in said.items() if number > 0)
+
+
+def summary_line(model: Model, judged: Assessment, setting: str) -> str:
+    """A sentence on performance, for the model file and its calculator."""
+    parts = []
+    for metric in (kind_of(model.outcome).headline, "slope"):
+        found = judged.estimate(metric)
+        if found and np.isfinite([found.value, found.lower, found.upper]).all():
+            limits = f"95% CI {found.lower:.2f} to {found.upper:.2f}"
+            parts.append(f"{METRIC_NAMES[metric]} {found.value:.2f} ({limits})")
+    size = f"{count(judged.patients, 'patient')}, {count(judged.events, 'event')}"
+    return f"{setting} ({size}): {'; '.join(parts) or 'not estimable'}."
+
+
+def internal_line(model: Model, internal: Internal) -> str:
+    if internal.bootstrap is None:
+        return summary_line(model, internal.apparent, "Apparent, so too optimistic")
+    setting = f"Corrected for optimism by {count(internal.bootstrap.resamples, 'resample')}"
+    return summary_line(model, internal.honest, setting)

@@ -1,0 +1,179 @@
+"""Running a recipe on patients, and turning its coefficients into a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.errors import OptionError
+from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.recipe import Recipe, Result
+from nomokit.fitting.regression import Fit, Problem, fit_terms
+from nomokit.fitting.standard import Standardiser, standardise
+from nomokit.metrics.rubin import pooled_covariance
+from nomokit.model.design import Design
+from nomokit.model.model import Baseline, Model, Origin
+from nomokit.studies.horizons import baseline_times
+from nomokit.studies.options import FitOptions
+from nomokit.studies.patients import Patients, Stream, generator
+from nomokit.wording import number, quoted, suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """Patients as standard columns: one problem for each imputed set."""
+
+    patients: Patients
+    design: Design
+    standardiser: Standardiser
+    problems: tuple[Problem, ...]
+
+    def stacked(self) -> Problem:
+        """All the imputed sets as one, each at a weight of 1/m, for choosing terms."""
+        first, sets = self.problems[0], len(self.problems)
+        if sets == 1:
+            return first
+        rows = np.repeat(np.arange(len(first.sample)), sets)
+        z = np.stack([problem.z for problem in self.problems], axis=2).reshape(len(first.z), -1)
+        sample = first.sample.take(rows).weighted(np.full(len(rows), 1 / sets))
+        return Problem(z, first.layout, sample, rows)
+
+
+def prepare(
+    patients: Patients, design: Design, standardiser: Standardiser | None = None
+) -> Workspace:
+    """Learn the standard form from these patients, unless one is given."""
+    sample, rows = patients.sample, len(patients.sample)
+    matrices = (design.matrix(columns, rows) for columns in patients.completed)
+    standard = []
+    if standardiser is None:
+        standardiser, z = standardise(
+            next(matrices), design.slices, design.margins, not sample.timed, sample.weights
+        )
+        standard.append(z)
+    standard += [standardiser.apply(matrix) for matrix in matrices]
+    problems = (Problem(z, standardiser.layout, sample, np.arange(rows)) for z in standard)
+    return Workspace(patients, design, standardiser, tuple(problems))
+
+
+def recipe_for(options: FitOptions, design: Design, candidates: Sequence[int]) -> Recipe:
+    kept = {term for name in options.keep for term in _terms_named(name, design)}
+    kept |= {margin for term in kept for margin in design.margins[term]}
+    return Recipe(
+        terms=tuple(candidates),
+        keep=tuple(sorted(kept & set(candidates))),
+        screen=options.screen,
+        select=options.select,
+        criterion=options.stepwise_by,
+        alpha=options.alpha or 0.05,
+        penalty=options.lasso_penalty,
+        refit=options.refit,
+    )
+
+
+def _terms_named(name: str, design: Design) -> list[int]:
+    """A term by its label, or by its predictors: age for rcs(age, 4), and sex:age for age:sex."""
+
+    def parts(text: str) -> set[str]:
+        return set("".join(text.casefold().replace("`", "").split()).split(":"))
+
+    found = [
+        at
+        for at, term in enumerate(design.terms)
+        if parts(name) in (parts(term.label), parts(":".join(term.predictors)))
+    ]
+    if not found:
+        labels = [term.label for term in design.terms]
+        raise OptionError(
+            f"--keep names {name!r}, which is not in the formula.{suggestion(name, labels)} "
+            f"Choose from {quoted(labels, 20)}."
+        )
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """How the terms were chosen, and their fit in each imputed set."""
+
+    result: Result
+    fits: tuple[Fit, ...]
+
+    @property
+    def separated(self) -> tuple[int, ...]:
+        return tuple(sorted({term for fit in self.fits for term in fit.separated}))
+
+
+def train(space: Workspace, recipe: Recipe, seed: int) -> Trained:
+    """With imputation, terms are chosen on the stacked sets and then fitted in each."""
+    rng = generator(seed, Stream.FOLDS)
+    if len(space.problems) == 1:
+        result = recipe.run(space.problems[0], rng)
+        return Trained(result, (result.fit,))
+    result = recipe.run(space.stacked() if recipe.selects else space.problems[0], rng)
+    if recipe.penalises:
+        return Trained(result, (result.fit,) * len(space.problems))
+    fits = (fit_terms(each, result.fit.terms, result.fit.beta) for each in space.problems)
+    pairs = zip(fits, space.problems, strict=True)
+    return Trained(result, tuple(recipe.finish(fit, each) for fit, each in pairs))
+
+
+def model_from(
+    space: Workspace, fits: Sequence[Fit], horizons: Sequence[float] | None, origin: Origin
+) -> Model:
+    """One model from the fits of the same terms, by Rubin's rules. No horizons, no baseline."""
+    cohort, terms, lead = space.patients.cohort, fits[0].terms, space.standardiser.layout.lead
+    times = np.empty(0) if horizons is None else baseline_times(cohort, horizons)
+    parts = [_estimates(p, fit, times) for p, fit in zip(space.problems, fits, strict=True)]
+    estimates = np.array([estimate for estimate, _ in parts])
+    offsets, beta = np.split(estimates.mean(axis=0), [len(times)])
+    to_raw = space.standardiser.to_raw(terms)
+    baseline = Baseline(tuple(times.tolist()), tuple(offsets.tolist())) if not lead else Baseline()
+    covariance = None
+    if all(joint is not None for _, joint in parts):
+        joint = pooled_covariance(estimates, np.array([joint for _, joint in parts]))
+        k = len(times)
+        covariance = _rows(to_raw @ joint[k:, k:] @ to_raw.T, symmetric=True)
+        variances, covariances = joint.diagonal()[:k], _rows(joint[:k, k:] @ to_raw.T)
+        baseline = replace(baseline, variances=tuple(variances.tolist()), covariances=covariances)
+    centre = [c for term in terms for c in space.standardiser.centre[space.design.slices[term]]]
+    return Model(
+        outcome=cohort.outcome,
+        design=space.design.keeping(terms),
+        coefficients=tuple((to_raw @ beta).tolist()),
+        centre=tuple(map(float, centre)),
+        constant=float(offsets[:lead].sum()),
+        baseline=None if horizons is None else baseline,
+        origin=origin,
+        horizons=tuple(horizons or ()),
+        covariance=covariance,
+    )
+
+
+def _estimates(problem: Problem, fit: Fit, times: Floats) -> tuple[Floats, Floats | None]:
+    """The baseline at each time (or the intercept), then the effects; and their covariance."""
+    lead, sample = problem.layout.lead, problem.sample
+    columns = problem.layout.columns(fit.terms)
+    x, beta = (
+        (problem.z if len(columns) == len(problem.z) else problem.z[columns]),
+        fit.beta[columns],
+    )
+    offsets = np.full(len(times), beta[0]) if lead else sample.offsets(combine(x, beta), times)
+    estimates = np.append(offsets, beta[lead:])
+    if fit.inverse is None:
+        return estimates, None
+    found = sample.uncertainty(x, beta, fit.inverse, times)
+    own = np.diag(found.variances + found.covariance[:lead, :lead].sum())
+    shared = found.covariances[:, lead:] + found.covariance[:lead, lead:].sum(axis=0)
+    return estimates, np.block([[own, shared], [shared.T, found.covariance[lead:, lead:]]])
+
+
+def _rows(matrix: Floats, symmetric: bool = False) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, ((matrix + matrix.T) / 2 if symmetric else matrix).tolist()))
+
+
+def origin_for(patients: Patients, origin: Origin) -> Origin:
+    """`origin` with the size and follow-up of the patients that the model now rests on."""
+    cohort = patients.cohort
+    follow_up = None if cohort.time is None else float(number(float(cohort.time.max()), 3))
+    return replace(origin, patients=len(cohort), events=cohort.events, follow_up=follow_up)

@@ -1,0 +1,255 @@
+"""Adapting a model to another hospital's patients."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.cohort.reading import Source
+from nomokit.errors import DataError
+from nomokit.findings import Finding, flag, note
+from nomokit.fitting.arithmetic import gram, project
+from nomokit.fitting.regression import Fit, fit_terms
+from nomokit.kinds.kind import kind_of
+from nomokit.metrics.estimate import Estimate, wald
+from nomokit.model.design import Design
+from nomokit.model.model import Baseline, Model
+from nomokit.model.outcome import Outcome
+from nomokit.model.predictors import Numeric
+from nomokit.nomography.points import points_scale
+from nomokit.studies.bootstrap import Progress, silent
+from nomokit.studies.case_mix import unfittable_terms
+from nomokit.studies.checks import separation_findings
+from nomokit.studies.horizons import baseline_times
+from nomokit.studies.optimism import (
+    Internal,
+    internal_line,
+    resampling_findings,
+    validate_internally,
+)
+from nomokit.studies.options import UpdateOptions
+from nomokit.studies.patients import Stream, generator
+from nomokit.studies.training import Workspace, model_from, origin_for, prepare
+from nomokit.studies.updating import Choice, Updating
+from nomokit.studies.validate import Validation, Validations, validate
+from nomokit.wording import count, quoted
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """An intercept or baseline update on the link's scale, and in the original nomogram's points.
+
+    For a model that had no intercept, `shift` is the new one itself, and there are no points.
+    """
+
+    horizon: float | None
+    shift: Estimate
+    points: Estimate | None
+    is_new: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """`before` is the original model's external validation; `internal` is the updated one's."""
+
+    model: Model
+    options: UpdateOptions
+    before: Validations
+    choice: Choice
+    adjustments: tuple[Adjustment, ...]
+    internal: Internal
+    findings: tuple[Finding, ...]
+
+
+def update(
+    original: Model, label: str, source: Source, options: UpdateOptions, progress: Progress = silent
+) -> Update:
+    ranks_only = {"thresholds": (), "risk_groups": ()} if original.baseline is None else {}
+    before = validate({label: original}, source, replace(options, **ranks_only))  # type: ignore[arg-type]
+    tested = before.each[0]
+    assert tested.model
+    original, horizons = (
+        tested.model,
+        [at.horizon for at in tested.assessment.horizons if at.horizon],
+    )
+    space = prepare(tested.patients, original.design)
+    procedure, on_refit = _procedure(original, tested, space, horizons, options)
+    choice = procedure.run(space.stacked(), generator(options.seed, Stream.FOLDS))
+    model, on_fit = _updated(original, space, choice, horizons)
+    model = replace(model, outcome=_outcome(original.outcome, tested.cohort.outcome, options))
+    internal = validate_internally(space, model, procedure, None, options, progress)
+    model = _with_history(model, original, label, space, choice, internal, options)
+    solved = "no absolute risk"
+    findings = (
+        *(finding for finding in before.findings if solved not in finding.message),
+        *on_refit,
+        *on_fit,
+        *resampling_findings(internal.bootstrap),
+    )
+    adjustments = _adjustments(original, model, internal) if choice.method == "intercept" else ()
+    return Update(model, options, before, choice, adjustments, internal, findings)
+
+
+def _procedure(
+    original: Model,
+    tested: Validation,
+    space: Workspace,
+    horizons: list[float],
+    options: UpdateOptions,
+) -> tuple[Updating, tuple[Finding, ...]]:
+    problem, predictions = space.problems[0], tested.predictions[0]
+    mean, shares = float(predictions.score.mean()), problem.sample.weights / problem.sample.size
+    target = project(problem.z, shares * (predictions.score - mean))
+    beta = np.linalg.lstsq(gram(problem.z, shares), target, rcond=1e-13)[0].astype(np.float64)
+    beta[: problem.layout.lead] += mean
+    offsets = predictions.offsets
+    if offsets is not None and not problem.layout.lead:
+        offsets = offsets + mean
+    slope = tested.assessment.metrics["slope"].value
+    if options.method == "slope" and np.isnan(slope):
+        raise DataError(
+            "These patients give no calibration slope: their risks are all equal, or divide the "
+            "outcomes perfectly. Use --method intercept."
+        )
+    obstacle = _refit_obstacle(space) if options.method in ("refit", "auto") else ""
+    if obstacle and options.method == "refit":
+        raise DataError(f"The model cannot be refitted, as {obstacle}. Use --method slope.")
+    findings = (note(f"A refit was not considered, as {obstacle}."),) if obstacle else ()
+    fit = Fit(tuple(problem.layout.terms), beta)
+    return Updating(options.method, fit, offsets, max(horizons, default=0), not obstacle), findings
+
+
+def _refit_obstacle(space: Workspace) -> str:
+    problem = space.problems[0]
+    if lacking := [space.design.terms[term].label for term in unfittable_terms(space)]:
+        return f"these patients lack a level or a range of {quoted(lacking)}"
+    if fit_terms(problem, problem.layout.terms, finite=False).deficient:
+        return "its terms are collinear in these patients"
+    return ""
+
+
+def _updated(
+    original: Model, space: Workspace, choice: Choice, horizons: list[float]
+) -> tuple[Model, tuple[Finding, ...]]:
+    if choice.method == "none":
+        return replace(original, horizons=tuple(horizons)), ()
+    if choice.method == "refit":
+        fits = [fit_terms(problem, choice.fit.terms) for problem in space.problems]
+        model = model_from(space, fits, horizons, replace(original.origin, no_interval=""))
+        separated = sorted({term for fit in fits for term in fit.separated})
+        design = _summarised(model.design, space, everything=True)
+        return replace(model, design=design), separation_findings(space, separated)
+    scale = original.points_per_unit
+    scaled = replace(
+        original,
+        design=_summarised(original.design, space, everything=False),
+        coefficients=tuple(choice.slope * each for each in original.coefficients),
+        constant=choice.slope * original.constant,
+        horizons=tuple(horizons),
+        covariance=None,
+        points_per_unit=scale / choice.slope if scale and choice.slope > 0 else None,
+        origin=replace(
+            original.origin,
+            no_interval="The uncertainty of the original effects and that of the update cannot be "
+            "joined into a valid interval.",
+        ),
+    )
+    said = "The slope is negative, so the update reverses every effect. Check the data's coding."
+    return _with_baseline(scaled, space), (flag(said),) * (choice.slope < 0)
+
+
+def _with_baseline(model: Model, space: Workspace) -> Model:
+    """The intercept or baseline that suits these patients, with the effects held as they are."""
+    patients = space.patients
+    times = baseline_times(patients.cohort, model.horizons)
+
+    def fitted(score: Floats) -> Floats:
+        mean = score.mean()
+        return np.asarray(patients.sample.offsets(score - mean, times) - mean)
+
+    scores = (model.linear_predictor(each, len(patients.sample)) for each in patients.completed)
+    offsets = np.mean([fitted(score) for score in scores], axis=0)
+    if model.outcome.timed:
+        return replace(model, baseline=Baseline(tuple(times.tolist()), tuple(offsets.tolist())))
+    return replace(model, constant=model.constant + float(offsets[0]), baseline=Baseline())
+
+
+def _summarised(design: Design, space: Workspace, everything: bool) -> Design:
+    """Local summaries; unless for `everything`, only where there is no range, so axes stay put."""
+    columns = design.with_ratios(space.patients.completed[0])
+    predictors = tuple(
+        p.summarised(columns[p.name])
+        if everything or (isinstance(p, Numeric) and not p.range)
+        else p
+        for p in design.predictors
+    )
+    return Design(predictors, design.terms)
+
+
+def _outcome(original: Outcome, local: Outcome, options: UpdateOptions) -> Outcome:
+    """The local columns become the model's own; but not a time column that is in another unit."""
+    outcome = replace(local, label=original.label or local.label)
+    converted = local.start is None and options.time_unit not in (None, local.time_unit)
+    return replace(outcome, time=None, start=None) if converted else outcome
+
+
+def _with_history(
+    model: Model,
+    original: Model,
+    label: str,
+    space: Workspace,
+    choice: Choice,
+    internal: Internal,
+    options: UpdateOptions,
+) -> Model:
+    cohort = space.patients.cohort
+    level = "baseline" if cohort.outcome.timed else "intercept"
+    done = {
+        "none": "a closed test called for no change",
+        "intercept": f"the {level} was estimated again",
+        "slope": (
+            f"every effect was multiplied by {choice.slope:.3f}, and the {level} estimated again"
+        ),
+        "refit": f"every coefficient was estimated again, by {kind_of(cohort.outcome).regression}",
+    }[choice.method]
+    size = f"{count(len(cohort), 'patient')}, {count(cohort.events, 'event')}"
+    origin = replace(
+        origin_for(space.patients, model.origin),
+        source="updated",
+        title=options.title or f"{original.origin.title or label}, updated",
+        history=(
+            *original.origin.history,
+            f"Updated from {label} on {cohort.name} ({size}): {done}.",
+        ),
+        validation=(internal_line(model, internal),),
+        limits=(
+            *(
+                f"Of the original: {limit.removeprefix('Of the original: ')}"
+                for limit in original.origin.limits
+            ),
+            "Since the update, it has not been tested on other patients.",
+        ),
+    )
+    return replace(model, origin=origin)
+
+
+def _adjustments(original: Model, model: Model, internal: Internal) -> tuple[Adjustment, ...]:
+    scale, found = points_scale(original), []
+    for at in internal.apparent.horizons:
+        se = at.metrics["citl"].se
+        if original.baseline is None:
+            found.append(
+                Adjustment(
+                    at.horizon, wald(model.intercept + model.offset(at.horizon), se), None, True
+                )
+            )
+            continue
+        shift = (
+            model.constant
+            + model.offset(at.horizon)
+            - original.constant
+            - original.offset(at.horizon)
+        )
+        points = wald(shift * scale.per_unit, se * scale.per_unit) if scale else None
+        found.append(Adjustment(at.horizon, wald(shift, se), points))
+    return tuple(found)

@@ -1,0 +1,95 @@
+"""The ways to adapt a model to new patients, as a procedure that resampling can replay."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.links import risks_of
+from nomokit.fitting.recipe import Result, shrunk
+from nomokit.fitting.regression import Fit, Problem, fit_terms
+from nomokit.fitting.samples import Sample
+from nomokit.metrics.hazards import Test
+from nomokit.metrics.incidence import incidence
+from nomokit.metrics.smoother import calibration_line
+from nomokit.metrics.weighting import observed
+
+Method: TypeAlias = Literal["none", "intercept", "slope", "refit"]
+ALPHA = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Result):
+    """The update made. Each of `tests` sets a simpler one against the fullest."""
+
+    method: Method = "none"
+    slope: float = 1.0
+    tests: tuple[tuple[Method, Test], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Updating:
+    """`original` is the model in the patients' standard columns, and `offsets` its baseline.
+
+    With "auto", the closed test of Vergouwe and others (Stat Med 2017;36:4529) keeps the simplest
+    update that the fullest does not beat.
+    """
+
+    method: Method | Literal["auto"]
+    original: Fit
+    offsets: Floats | None
+    horizon: float
+    can_refit: bool
+
+    def run(
+        self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
+    ) -> Choice:
+        sample, score = problem.sample, combine(problem.z, self.original.beta)
+        line = calibration_line(score, sample.event, sample.weights, sample.sets, problem.tolerance)
+        refit = None
+        if self.method == "refit" or (self.method == "auto" and self.can_refit):
+            refit = fit_terms(problem, self.original.terms, start)
+        tests: tuple[tuple[Method, Test], ...] = ()
+        if self.method != "auto":
+            method: Method = self.method
+        else:
+            tests = self._tests(problem, score, line.null_loglik + line.chi_square / 2, refit)
+            fullest: Method = "refit" if refit else "slope"
+            method = next((simpler for simpler, test in tests if not test.p < ALPHA), fullest)
+        if method == "refit" and refit:
+            return Choice(refit, method=method, tests=tests)
+        if method == "none":
+            return Choice(self.original, offsets=self.offsets, method=method, tests=tests)
+        slope = line.slope if method == "slope" and np.isfinite(line.slope) else 1.0
+        return Choice(
+            shrunk(self.original, problem, slope), method=method, slope=slope, tests=tests
+        )
+
+    def _tests(
+        self, problem: Problem, score: Floats, with_slope: float, refit: Fit | None
+    ) -> tuple[tuple[Method, Test], ...]:
+        sample = problem.sample
+        with_intercept = sample.at(
+            combine(problem.z, shrunk(self.original, problem, 1.0).beta)
+        ).loglik
+        # The effects that each method estimates, less those of the fullest.
+        best, spare = (refit.loglik, refit.rank - problem.layout.lead) if refit else (with_slope, 1)
+        tests: list[tuple[Method, Test]] = [("intercept", Test(2 * (best - with_intercept), spare))]
+        if refit:
+            tests.append(("slope", Test(2 * (best - with_slope), spare - 1)))
+        if self.offsets is not None:
+            gain = 2 * (with_intercept - sample.at(score).loglik)
+            if sample.timed:
+                gain = self._baseline_misfit(sample, score + self.offsets[-1])
+            tests.insert(0, ("none", Test(tests[0][1].chi_square + gain, spare + 1)))
+        return tuple(tests)
+
+    def _baseline_misfit(self, sample: Sample, linked: Floats) -> float:
+        """A partial likelihood cannot see the baseline, so this is the squared z of log O/E."""
+        everyone, times = np.zeros(len(sample), np.int64), np.array([self.horizon])
+        found = incidence(observed(sample), everyone, 1, False, times, True)
+        actual, variance = found.risk[0, 0], found.variance[0, 0]
+        expected = sample.weights @ risks_of(linked, 0.0, True) / sample.size
+        return float((actual * np.log(actual / expected)) ** 2 / variance) if variance > 0 else 0.0

@@ -1,0 +1,240 @@
+"""Testing models, or columns of risks, on patients that they were not fitted to."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.reading import Source
+from nomokit.cohort.validation import validation_cohorts
+from nomokit.errors import OptionError
+from nomokit.findings import Finding, flag, note
+from nomokit.kinds.assessment import Assessment, Plan, paired_differences
+from nomokit.kinds.kind import kind_of
+from nomokit.metrics.estimate import Estimate
+from nomokit.metrics.plan import Predictions, from_risks
+from nomokit.metrics.rubin import pooled
+from nomokit.model.model import Model
+from nomokit.model.parser import parse_response
+from nomokit.studies.case_mix import LocalRefit, Shift, case_mix, local_refit
+from nomokit.studies.checks import few_events_findings, performance_findings
+from nomokit.studies.describing import Description, Flow, by_outcome, compare_incomplete, flow_of
+from nomokit.studies.horizons import check_horizons, choose_horizons
+from nomokit.studies.judging import Part, by_subgroup, judge, plan_for, predict_sets
+from nomokit.studies.options import JudgingOptions, ValidateOptions
+from nomokit.studies.patients import Patients, Sorting, complete, decide_on_gaps
+from nomokit.wording import count, listing, number, quoted
+
+Subject = Model | str
+"""A model, or the name of a column of risks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """One model on one cohort. `model` is None for a column of risks."""
+
+    label: str
+    model: Model | None
+    patients: Patients
+    predictions: tuple[Predictions, ...]
+    flow: Flow
+    assessment: Assessment
+    shifts: tuple[Shift, ...]
+    refit: LocalRefit | None
+    subgroups: tuple[Part, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.patients.cohort
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One model's metric less another's, on the same patients."""
+
+    first: str
+    second: str
+    metric: str
+    horizon: float | None
+    estimate: Estimate
+
+    @property
+    def z(self) -> float:
+        return self.estimate.value / self.estimate.se if self.estimate.se > 0 else math.nan
+
+    @property
+    def p(self) -> float:
+        return math.erfc(abs(self.z) / math.sqrt(2))
+
+
+@dataclass(frozen=True, eq=False)
+class Validations:
+    """One or more models on the same patients."""
+
+    options: ValidateOptions
+    each: tuple[Validation, ...]
+    by_outcome: Description
+    incomplete: Description | None
+    differences: tuple[Difference, ...]
+    findings: tuple[Finding, ...]
+
+
+def validate(
+    subjects: Mapping[str, Subject], source: Source, options: ValidateOptions
+) -> Validations:
+    cohorts = read_cohorts(source, list(subjects.values()), options.outcome, options)
+    unit = cohorts[0].outcome.time_unit
+    subjects = {
+        label: s if isinstance(s, str) else s.in_unit(unit) for label, s in subjects.items()
+    }
+    sorting = _shared_patients(cohorts, subjects, options)
+    horizons, on_horizons = validation_horizons(subjects, sorting.kept, options)
+    each = []
+    for (label, subject), cohort in zip(subjects.items(), cohorts, strict=True):
+        kept = cohort.take(cohort.rows.searchsorted(sorting.kept.rows))
+        each.append(_validate(subject, label, cohort, kept, horizons, options, None))
+    return Validations(
+        options,
+        tuple(each),
+        by_outcome(sorting.kept, options.p_values),
+        compare_incomplete(sorting, options.p_values),
+        tuple(found for pair in combinations(each, 2) for found in _differences(pair, horizons)),
+        (*(f for one in each for f in one.findings), *sorting.findings, *on_horizons),
+    )
+
+
+def read_cohorts(
+    source: Source,
+    subjects: Sequence[Subject],
+    outcome: str | None,
+    options: JudgingOptions,
+    name: str | None = None,
+) -> tuple[Cohort, ...]:
+    response = None if outcome is None else parse_response(outcome)
+    cohorts = validation_cohorts(source, subjects, response, options, options.subgroups)
+    if name is None:
+        return cohorts
+    # Beside the development cohort's findings, these must say whose they are.
+    return tuple(
+        replace(
+            c,
+            name=name,
+            findings=tuple(replace(f, message=f"{name}: {f.message}") for f in c.findings),
+        )
+        for c in cohorts
+    )
+
+
+def validate_model(
+    model: Model,
+    label: str,
+    cohort: Cohort,
+    horizons: Sequence[float],
+    options: JudgingOptions,
+    earlier: Plan | None = None,
+) -> Validation:
+    sorting = decide_on_gaps(cohort, options)
+    found = _validate(model, label, cohort, sorting.kept, horizons, options, earlier)
+    on_gaps = (replace(f, message=f"{cohort.name}: {f.message}") for f in sorting.findings)
+    return replace(found, findings=(*found.findings, *on_gaps))
+
+
+def _shared_patients(
+    cohorts: Sequence[Cohort], subjects: Mapping[str, Subject], options: ValidateOptions
+) -> Sorting:
+    """The same patients for every model. A risk that other software did not give is not imputed."""
+    predictors = {p.name: p for cohort in reversed(cohorts) for p in cohort.predictors}
+    columns = {name: values for c in reversed(cohorts) for name, values in c.columns.items()}
+    joint = replace(cohorts[0], predictors=tuple(predictors.values()), columns=columns)
+    pairs = zip(subjects.values(), cohorts, strict=True)
+    if any(isinstance(subject, str) and cohort.incomplete.any() for subject, cohort in pairs):
+        if options.missing == "impute":
+            raise OptionError("A column of risks cannot be imputed. Leave out --missing impute.")
+        options = replace(options, missing="drop", imputations=None)
+    return decide_on_gaps(joint, options)
+
+
+def validation_horizons(
+    subjects: Mapping[str, Subject], cohort: Cohort, options: JudgingOptions
+) -> tuple[tuple[float, ...], tuple[Finding, ...]]:
+    """The stated horizons, or those that all the models share."""
+    columns = [subject for subject in subjects.values() if isinstance(subject, str)]
+    if columns and cohort.time is not None and len(options.times) != 1:
+        raise OptionError(
+            f"Say at what time column {columns[0]!r} gives the risk, with one value of --horizons."
+        )
+    own = [set(s.horizons) for s in subjects.values() if isinstance(s, Model) and s.horizons]
+    shared = sorted(set.intersection(*own)) if own else []
+    if own and not shared and not options.times:
+        every = listing(map(number, sorted(set.union(*own))))
+        raise OptionError(
+            f"The models {quoted(subjects)} share no horizon (they have {every}). Give --horizons."
+        )
+    return choose_horizons(cohort, options.times or shared)
+
+
+def _validate(
+    subject: Subject,
+    label: str,
+    read: Cohort,
+    kept: Cohort,
+    horizons: Sequence[float],
+    options: JudgingOptions,
+    earlier: Plan | None,
+) -> Validation:
+    patients, kind = complete(kept, options), kind_of(read.outcome)
+    on_horizons = check_horizons(kept, horizons)
+    model = None if isinstance(subject, str) else subject
+    if model is None:
+        (risks,) = patients.cohort.columns.values()
+        predictions = [from_risks(risks, read.outcome.link)]
+    else:
+        predictions = predict_sets(model, patients, horizons)
+    plan = plan_for(patients, predictions[0], horizons, options, earlier)
+    judged = judge(read.name, patients, predictions, plan)
+    where = f"of {label} in {read.name!r}" if label else f"in {read.name!r}"
+    findings = (
+        *read.findings,
+        *on_horizons,
+        *few_events_findings(judged, read.outcome.timed),
+        *performance_findings(kind, judged, where),
+        *_prediction_findings(label or "The model", predictions[0]),
+    )
+    return Validation(
+        label,
+        model,
+        patients,
+        tuple(predictions),
+        flow_of(read, kept),
+        judged,
+        case_mix(model, kept) if model else (),
+        local_refit(model, patients) if model and read.name != "holdout" else None,
+        by_subgroup(patients, predictions, plan, options.subgroups),
+        findings,
+    )
+
+
+def _prediction_findings(label: str, predictions: Predictions) -> list[Finding]:
+    findings = []
+    if predictions.offsets is None:
+        said = "has no intercept or baseline, so it ranks patients but gives no absolute risk"
+        findings.append(flag(f"{label} {said}. Run `nomokit update` to estimate one."))
+    if np.ptp(predictions.score) == 0:
+        findings.append(flag(f"{label} gives every patient the same risk, so it has no slope."))
+    if predictions.stated is not None and (certain := np.isin(predictions.stated, (0, 1)).sum()):
+        said = f"{label} gives {count(certain, 'patient')} a risk of exactly 0 or 1. All are kept;"
+        findings.append(note(f"{said} the slope and curve take those risks as just inside."))
+    return findings
+
+
+def _differences(pair: Sequence[Validation], horizons: Sequence[float]) -> list[Difference]:
+    first, second = pair
+    kind, times = kind_of(first.cohort.outcome), np.array(horizons or [0.0])
+    sets = range(max(len(each.predictions) for each in pair))
+    by_set = [[each.predictions[at % len(each.predictions)] for each in pair] for at in sets]
+    gaps = pooled([paired_differences(kind, first.patients.sample, both, times) for both in by_set])
+    return [Difference(first.label, second.label, *key, gap) for key, gap in gaps.items()]
