@@ -9,6 +9,7 @@ from nomokit.api.metrics import auc, concordance
 from nomokit.api.model import Model, load
 from nomokit.api.models import models
 from nomokit.api.nomogram import nomogram
+from nomokit.api.pool import MetaAnalysis, pool
 from nomokit.api.predict import predict
 from nomokit.api.sample_size import SampleSize, sample_size
 from nomokit.api.validate import Update, Validation, update, validate
@@ -31,6 +32,7 @@ __all__ = [
     "FormulaError",
     "Inspection",
     "LimitError",
+    "MetaAnalysis",
     "Model",
     "ModelError",
     "NomokitError",
@@ -51,6 +53,7 @@ __all__ = [
     "load",
     "models",
     "nomogram",
+    "pool",
     "predict",
     "sample_size",
     "update",
