@@ -108,8 +108,8 @@ def _study(
     patients, events, horizon = (float(table.numbers[each][at]) for each in _SHARED_NUMBERS)
     model, outcome = (table.texts[each][at] or "" for each in _SHARED_TEXTS)
     topic = Topic(metric, outcome, None if math.isnan(horizon) else horizon, model)
-    reported = Estimate(*(float(table.numbers[column][at]) for column in columns))
-    return Study(name, place, topic, reported, patients, events)
+    value, lower, upper, se = (float(table.numbers[column][at]) for column in columns)
+    return Study(name, place, topic, Estimate(value, lower, upper, se), patients, events)
 
 
 def _unused_columns(names: Sequence[str], label: str) -> list[Finding]:

@@ -85,9 +85,19 @@ def _expit(x: float) -> float:
     return 1 / (1 + _exp(-x))
 
 
-LOGIT = Scale(
-    "logit", 0, 1, lambda p: math.log(p / (1 - p)), _expit, lambda x: _expit(x) * _expit(-x)
-)
+def _logit(p: float) -> float:
+    return math.log(p / (1 - p))
+
+
+def _expit_gradient(x: float) -> float:
+    return _expit(x) * _expit(-x)
+
+
+def _one(_: float) -> float:
+    return 1.0
+
+
+LOGIT = Scale("logit", 0, 1, _logit, _expit, _expit_gradient)
 WALTER = Scale("log odds ratio", 0, 1, _log_odds_ratio, auc_from_log_odds_ratio, _auc_gradient)
 LOG = Scale("log", 0, math.inf, math.log, _exp, _exp)
-NATURAL = Scale("natural", -math.inf, math.inf, float, float, lambda _: 1.0)
+NATURAL = Scale("natural", -math.inf, math.inf, float, float, _one)

@@ -22,5 +22,5 @@ class PoolOptions(ReadOptions):
     def __post_init__(self) -> None:
         if self.event_rate is not None and not 0 < self.event_rate < 1:
             raise OptionError(
-                f"--event-rate is {self.event_rate:g}. Give a fraction between 0 and 1, such as 0.2."
+                f"--event-rate is {self.event_rate:g}. Give a fraction, such as 0.2 for 20%."
             )

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -44,11 +44,15 @@ class ForestStudy:
 
 @dataclass(frozen=True)
 class ForestGroup:
-    """`pooled`, if any, was made from these studies in this order. The title may be empty."""
+    """`pooled`, if any, was made from these studies in this order. The title may be empty.
+
+    `part` picks the studies for one page of a long group; the pooled result follows the last.
+    """
 
     title: str
     studies: Sequence[ForestStudy]
     pooled: Pooled | None = None
+    part: slice = field(default_factory=lambda: slice(None))
 
 
 @dataclass(frozen=True)
@@ -89,12 +93,14 @@ def _lines(group: ForestGroup) -> list[_Line]:
     pooled = group.pooled
     lines = [_Line(part, "heading") for part in _wrapped(group.title, PAGE_INCHES - 1) if part]
     weights = pooled.weights if pooled else [math.nan] * len(group.studies)
-    for study, weight in zip(group.studies, weights, strict=True):
+    for study, weight in zip(group.studies[group.part], weights[group.part], strict=True):
         first, *rest = _wrapped(study.label, LABEL_INCHES)
         counts = (
             "" if math.isnan(study.patients) else f"{whole(study.events)} / {whole(study.patients)}"
         )
         lines += [_Line(first, "study", study.estimate, counts, weight), *map(_Line, rest)]
+    if (group.part.stop or math.inf) < len(group.studies):
+        return [*lines, _Line("Continued in the next figure", "remark")]
     if pooled is None:
         return lines
     fit = pooled.fit
@@ -129,7 +135,7 @@ def _cells(line: _Line) -> tuple[str, ...]:
 
 def _limits(lines: Sequence[_Line], measure: Measure) -> tuple[float, float]:
     """The axis covers every study. A much wider pooled interval runs off it, with an arrow."""
-    spacing = LOG if measure.scale is LOG else NATURAL
+    spacing = LOG if measure.scale == LOG else NATURAL
 
     def span(chosen: Iterable[Estimate | None]) -> tuple[float, float]:
         values = [x for each in chosen if each for x in (each.lower, each.value, each.upper)]
@@ -146,7 +152,7 @@ def _limits(lines: Sequence[_Line], measure: Measure) -> tuple[float, float]:
 
 def _frame(axes: Axes, lines: Sequence[_Line], measure: Measure) -> None:
     low, high = _limits(lines, measure)
-    if measure.scale is LOG:
+    if measure.scale == LOG:
         axes.set_xscale("log")
         decades = LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,))
         axes.xaxis.set_major_locator(decades if high / low > 8 else MaxNLocator(4))

@@ -12,16 +12,17 @@ from nomokit.meta.scales import NATURAL
 from nomokit.model.model import Z95
 from nomokit.output.figures.style import ACCENT, FAINT, MUTED, Margins, house_style, panels
 
-_TITLE_CHARACTERS, _TITLE_LINE_INCHES = 36, 0.15
+_TITLE_CHARACTERS, _TITLE_LINE_INCHES = {2: 36, 3: 24}, 0.15
 
 
 def funnel_figure(results: Mapping[str, Pooled]) -> Figure:
     """One panel for each titled result."""
-    titles = [textwrap.fill(title, _TITLE_CHARACTERS) for title in results]
+    columns = 2 if len(results) in (1, 2, 4) else 3
+    titles = [textwrap.fill(title, _TITLE_CHARACTERS[columns]) for title in results]
     extra = _TITLE_LINE_INCHES * max(title.count("\n") for title in titles)
     with house_style():
         margins = Margins(left=0.64, top=0.28 + extra)
-        figure, grid = panels(len(results), height=2.3 + extra, margins=margins)
+        figure, grid = panels(len(results), columns=columns, height=2.1 + extra, margins=margins)
         for axes, title, pooled in zip(grid, titles, results.values(), strict=True):
             _funnel(axes, pooled)
             axes.set_title(title)
@@ -35,9 +36,10 @@ def _funnel(axes: Axes, pooled: Pooled) -> None:
     axes.fill(corners, [deepest, 0, deepest], color=FAINT, alpha=0.6, linewidth=0)
     axes.axvline(centre, color=MUTED, linewidth=0.7, linestyle=(0, (4, 3)))
     axes.plot(values, errors, "o", color=ACCENT, markersize=4.5, markeredgecolor="white", mew=0.5)
+    axes.locator_params(nbins=4)
     scale, label = pooled.measure.scale, pooled.measure.label
     axes.set(
         ylim=(deepest, 0),
-        xlabel=label if scale is NATURAL else f"{label}, as {scale.name}",
+        xlabel=label if scale == NATURAL else f"{label}, as {scale.name}",
         ylabel="Standard error",
     )

@@ -44,11 +44,13 @@ def percent(fraction: float | None, places: int = 1) -> str:
 
 
 def p_value(p: float | None) -> str:
-    """As in "0.43", "0.012" and "<0.001"."""
+    """As in "0.43", "0.012" and "<0.001". One below 0.05 is never rounded up to it."""
     if p is None or math.isnan(p):
         return UNKNOWN
     if p < 0.001:
         return "<0.001"
+    if 0.0495 <= p < 0.05:
+        return decimal(min(p, 0.0499), 4)
     return ">0.99" if p > 0.995 else decimal(p, 3 if p < 0.1 else 2)
 
 

@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from nomokit.version import __version__
 from nomokit.output.report.document import Block, Code, Paragraph
+from nomokit.version import __version__
 from nomokit.wording import listing, number
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml.parser import parse_xml
-from docx.shared import Inches
+from docx.shared import Inches, Pt
 from docx.text.paragraph import Paragraph as WordParagraph
 
 from nomokit.output.report.document import (
@@ -71,6 +71,7 @@ class _Writer:
         title = self.paragraph("", style)
         title.add_run(printable(callout.title)).bold = True
         title.paragraph_format.keep_with_next = True
+        title.paragraph_format.space_before = Pt(12)
         for text in callout.items:
             self.paragraph(text, style)
 

@@ -26,25 +26,25 @@ class _Style:
     after: float = 6
     bold: bool = False
     colour: str = _INK
-    font: str = "Calibri"
+    font: str = "Arial"
     with_next: bool = False
     box: tuple[str, str] | None = None
 
 
 _STYLES = {
-    "Normal": _Style(10.5),
+    "Normal": _Style(10),
     "Title": _Style(22, after=4, bold=True),
     "Subtitle": _Style(12, after=10, colour=_MUTED),
     "Heading 1": _Style(14, before=18, bold=True, colour=_ACCENT, with_next=True),
-    "List Bullet": _Style(10.5, after=4),
-    "Caption": _Style(9.5, before=8, after=6),
-    "Figure": _Style(10.5, before=10, after=0, with_next=True),
-    "Table Text": _Style(8.5, before=2, after=2),
-    "Table Heading": _Style(8.5, before=2, after=2, bold=True),
-    "Table Note": _Style(8.5, before=4, after=8, colour=_MUTED),
+    "List Bullet": _Style(10, after=4),
+    "Caption": _Style(9, before=10, after=6),
+    "Figure": _Style(10, before=10, after=0, with_next=True),
+    "Table Text": _Style(8, before=2, after=2),
+    "Table Heading": _Style(8, before=2, after=2, bold=True),
+    "Table Note": _Style(8, before=4, after=8, colour=_MUTED),
     "Code": _Style(8.5, font="Consolas", box=("DDE2E9", "F4F6F9")),
-    "Plain Box": _Style(10.5, before=4, after=4, box=(_ACCENT, "F0F5FB")),
-    "Warning Box": _Style(10.5, before=4, after=4, box=("C2560A", "FDF4EA")),
+    "Plain Box": _Style(10, before=4, after=4, box=(_ACCENT, "F0F5FB")),
+    "Warning Box": _Style(10, before=4, after=4, box=("C2560A", "FDF4EA")),
     "Footer": _Style(8.5, after=0, colour=_MUTED),
 }
 

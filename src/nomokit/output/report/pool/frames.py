@@ -8,7 +8,7 @@ import pandas as pd
 
 from nomokit.meta.performance import Pooled
 from nomokit.meta.pooling import t_quantile
-from nomokit.meta.scales import LOG, NATURAL, WALTER, Effect
+from nomokit.meta.scales import LOG, WALTER, Effect
 from nomokit.meta.study import Study, Topic
 from nomokit.meta.synthesis import Synthesis
 from nomokit.metrics.estimate import Estimate
@@ -45,8 +45,7 @@ def pool_frames(pooling: Pooling) -> dict[str, pd.DataFrame]:
 
 def odds_ratio(pooled: Pooled) -> Estimate:
     """The pooled odds ratio behind an AUC that Walter's conversion gave."""
-    on_scale = NATURAL.estimate(pooled.fit.mean, t_quantile(pooled.fit.df))
-    return Estimate(*map(LOG.back, (on_scale.value, on_scale.lower, on_scale.upper)))
+    return LOG.estimate(pooled.fit.mean, t_quantile(pooled.fit.df))
 
 
 def _pooled(synthesis: Synthesis, pooled: Pooled) -> Row:
@@ -71,7 +70,7 @@ def _pooled(synthesis: Synthesis, pooled: Pooled) -> Row:
         "egger_p": synthesis.egger.p,
         **asdict(synthesis.totals),
     }
-    if pooled.measure.scale is WALTER:
+    if pooled.measure.scale == WALTER:
         odds = odds_ratio(pooled)
         row |= {"odds_ratio": odds.value, "or_lower": odds.lower, "or_upper": odds.upper}
     return row

@@ -25,7 +25,7 @@ def _scales(pooling: Pooling) -> str:
     measures = dict.fromkeys(each.measure for each in pooling.syntheses)
     scales = listing(f"{each.label} on the {each.scale.name} scale" for each in measures)
     text = f"Results were pooled separately for each model, outcome and horizon: {scales}."
-    if any(each.scale is WALTER for each in measures):
+    if any(each.scale == WALTER for each in measures):
         text += " Areas were converted to odds ratios, and back, by Walter's (2002) equation."
     return text
 

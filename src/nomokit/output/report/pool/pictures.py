@@ -13,14 +13,15 @@ from nomokit.output.report.pool.tables import heading
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LINES_ON_A_PAGE, LINES_AROUND_A_GROUP, FUNNELS_ON_A_PAGE = 46, 5, 6
+LINES_ON_A_PAGE, LINES_AROUND_A_GROUP, FUNNELS_ON_A_PAGE = 46, 5, 9
+MOST_STUDIES_ON_A_PAGE = 50
 
 
 def forest_pictures(syntheses: Sequence[Synthesis]) -> list[Picture]:
     """One for each metric and outcome, with models as subgroups, split where a page is full."""
     pictures, seen = [], Counter[str]()
     for title, group in groupby(syntheses, lambda each: heading(each.topic)):
-        for page in _pages(list(group)):
+        for page, shown in _pages(list(group)):
             metric = page[0].topic.metric
             seen[metric] += 1
             caption = (
@@ -29,7 +30,7 @@ def forest_pictures(syntheses: Sequence[Synthesis]) -> list[Picture]:
                 "interval."
             )
             name = _numbered(f"forest-{metric}", seen[metric])
-            pictures.append(Picture(name, caption, partial(_forest, page)))
+            pictures.append(Picture(name, caption, partial(_forest, page, shown)))
     return pictures
 
 
@@ -51,7 +52,14 @@ def _numbered(name: str, number: int) -> str:
     return name if number == 1 else f"{name}-{number}"
 
 
-def _pages(syntheses: Sequence[Synthesis]) -> Iterator[list[Synthesis]]:
+def _pages(syntheses: Sequence[Synthesis]) -> Iterator[tuple[list[Synthesis], slice]]:
+    """The groups on each page, and which of their studies: a very long group takes several."""
+    for page in _packed(syntheses):
+        for start in range(0, len(page[0].entries), MOST_STUDIES_ON_A_PAGE):
+            yield page, slice(start, start + MOST_STUDIES_ON_A_PAGE)
+
+
+def _packed(syntheses: Sequence[Synthesis]) -> Iterator[list[Synthesis]]:
     page: list[Synthesis] = []
     for each in syntheses:
         lines = sum(len(one.entries) + LINES_AROUND_A_GROUP for one in (*page, each))
@@ -62,7 +70,7 @@ def _pages(syntheses: Sequence[Synthesis]) -> Iterator[list[Synthesis]]:
     yield page
 
 
-def _forest(syntheses: Sequence[Synthesis]) -> "Figure":
+def _forest(syntheses: Sequence[Synthesis], part: slice) -> "Figure":
     from nomokit.output.figures.forest import ForestGroup, ForestStudy, forest_figure
 
     groups = []
@@ -72,7 +80,7 @@ def _forest(syntheses: Sequence[Synthesis]) -> "Figure":
             ForestStudy(x.study.name, shown(x.effect), x.study.patients, x.study.events)
             for x in each.entries
         ]
-        groups.append(ForestGroup(each.topic.subject, studies, each.pooled))
+        groups.append(ForestGroup(each.topic.subject, studies, each.pooled, part))
     return forest_figure(groups, syntheses[0].measure)
 
 

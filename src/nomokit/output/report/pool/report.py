@@ -24,12 +24,12 @@ from nomokit.studies.pool import Pooling
 from nomokit.wording import count
 
 TITLE = "Meta-analysis of model performance"
-MOST_VERDICTS = 8
+MOST_VERDICTS = 10
 
 
 def pool_bundle(pooling: Pooling, command: str) -> Bundle:
     odds = [tables.odds_ratio_table(pooling)] if pooling.options.method == "walter" else []
-    sections = {
+    sections: dict[str, list[Block]] = {
         "Verdict": [_verdict(pooling), *findings_blocks(pooling.findings)],
         "Pooled results": [
             tables.pooled_table(pooling),
@@ -38,7 +38,7 @@ def pool_bundle(pooling: Pooling, command: str) -> Bundle:
             tables.patients_table(pooling),
         ],
         "Differences between models": _differences(pooling),
-        "How robust the results are": [
+        "Robustness": [
             tables.tests_table(pooling),
             *funnel_pictures(pooling.syntheses),
             tables.influence_table(pooling),
@@ -55,7 +55,7 @@ def pool_bundle(pooling: Pooling, command: str) -> Bundle:
 
 
 def overview(pooling: Pooling) -> str:
-    """As in "17 cohorts with 22,943 patients; weighted median follow-up 45.6"."""
+    """As in "17 cohorts; 26,503 patients reported; weighted median follow-up 45.6"."""
     sums, text = pooling.totals, count(pooling.cohorts, "cohort")
     if not math.isnan(sums.patients):
         text += f"; {count(sums.patients, 'patient')} reported"

@@ -48,7 +48,7 @@ def pooled_table(pooling: Pooling) -> Table:
 
 def odds_ratio_table(pooling: Pooling) -> Table:
     def cells(_: Synthesis, pooled: Pooled) -> Sequence[str]:
-        odds = with_interval(odds_ratio(pooled), 2) if pooled.measure.scale is WALTER else UNKNOWN
+        odds = with_interval(odds_ratio(pooled), 2) if pooled.measure.scale == WALTER else UNKNOWN
         return pooled.fit.estimator.name, odds, with_interval(pooled.estimate)
 
     header = ("Model", "Pooling", "Odds ratio (95% CI)", "Converted back (95% CI)")
