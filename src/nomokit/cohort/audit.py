@@ -13,6 +13,8 @@ from nomokit.wording import count, listing, number
 
 _NINES = [9, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
 _CODES = np.array([*_NINES, *(-code for code in _NINES), -1, -7, -8])
+_BLOCK = 1 << 15
+"""Rows hashed at a time, few enough to stay in the cache."""
 _Hashes = NDArray[np.uint64]
 
 
@@ -87,8 +89,9 @@ def _identical_rows(columns: Sequence[Floats], rows: Ints) -> tuple[Finding, ...
     if expected > size:
         return ()
     total = np.zeros(size, np.uint64)
-    for place, column in enumerate(columns):
-        total += _hashed(column, place)
+    for start in range(0, size, _BLOCK):
+        for place, column in enumerate(columns):
+            total[start : start + _BLOCK] += _hashed(column[start : start + _BLOCK], place)
     pairs = _equal_pairs(total)
     for place, share in enumerate(agreement[:50]):
         if _beyond_chance(pairs, expected) and share < 0.9:
@@ -117,15 +120,15 @@ def _agreement(values: Floats) -> float:
 
 
 def _hashed(values: Floats, place: int) -> _Hashes:
-    bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-    bits += np.uint64(0x9E3779B97F4A7C15 * (place + 1) % 2**64)
-    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # The SplitMix64 mixer's.
-        bits ^= bits >> np.uint64(31)
-        bits *= np.uint64(multiplier)
-    return bits
+    """Equal for equal values, and fit to be summed with those of columns at other places."""
+    bits = values.view(np.uint64)
+    hashes: _Hashes = bits >> np.uint64(32)
+    hashes ^= bits
+    hashes *= np.uint64(pow(0x9E3779B97F4A7C15, place + 1, 2**64))
+    return hashes
 
 
 def _equal_pairs(hashes: _Hashes) -> int:
     ordered = np.sort(hashes)
-    runs = np.diff(np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True]))))
+    runs = np.unique_counts(ordered[1:][ordered[1:] == ordered[:-1]]).counts + 1
     return int((runs * (runs - 1) // 2).sum())

@@ -72,16 +72,20 @@ def _correlation(values: Floats, time: Floats) -> float:
 
 
 def _copies_outcome(column: Column, observed: Observed) -> bool:
-    """A few values that fix who had the event, or cells filled for one side alone."""
-    distinct, event = column.distinct, observed.status[: len(column)] == EVENT
+    """A few values that fix who had the event, or cells filled for one side alone.
+
+    Of the first rows, it asks only whether they leave that possible.
+    """
+    event, whole = observed.status[: len(column)] == EVENT, len(column) == len(observed.status)
     if len(observed.status) < 10:
         return False
-    blank = np.array([key in column.missing_keys for key in distinct.keys])
-    events = np.bincount(distinct.codes, event)
-    pure = (events == 0) | (events == distinct.counts)
-    by_blank = blank.take(distinct.codes)
-    if (by_blank == event).all() or (by_blank != event).all():
-        return True
-    both_sides = 0 < events[~blank].sum() < distinct.counts[~blank].sum()
-    whole = len(column) == len(observed.status)
-    return bool(np.count_nonzero(~blank) <= 4 and pure[~blank].all() and (both_sides or not whole))
+    blank = column.blank
+    if (blank == event).all() or (blank != event).all():
+        return not whole or bool(blank.any())
+    if len(column.head(20).distinct.texts) > 10:
+        return False
+    codes = column.distinct.codes[~blank]
+    with_event, without = np.unique(codes[event[~blank]]), np.unique(codes[~event[~blank]])
+    both_sides = len(with_event) > 0 and len(without) > 0
+    apart = len(with_event) + len(without) <= 4 and not np.isin(with_event, without).any()
+    return apart and (both_sides or not whole)

@@ -6,7 +6,7 @@ from math import nan
 
 from nomokit import limits
 from nomokit.arrays import Floats
-from nomokit.cohort.numbers import missing_note
+from nomokit.cohort.numbers import is_number, missing_note
 from nomokit.cohort.ordering import natural_order
 from nomokit.cohort.spelling import TRUTH, tidy, value_key
 from nomokit.cohort.table import Column
@@ -26,9 +26,13 @@ class Categories:
 def shown_texts(column: Column) -> list[str]:
     """What each distinct cell says: its value label if it has one, and '' if it is missing."""
     distinct, labels, missing = column.distinct, column.value_labels, column.missing_keys
+    texts, keys = distinct.texts, distinct.keys
+    if column.notation.decimal == "comma" and all(k in missing or is_number(k) for k in keys):
+        texts = [text.replace(",", ".") for text in texts]
+        keys = [value_key(text) for text in texts]
     shown = [
         "" if key in missing else labels.get(key) or (key if _is_decimal(text) else tidy(text))
-        for text, key in zip(distinct.texts, distinct.keys, strict=True)
+        for text, key in zip(texts, keys, strict=True)
     ]
     return [text if value_key(text) not in missing else "" for text in shown] if labels else shown
 

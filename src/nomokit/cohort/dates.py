@@ -10,7 +10,8 @@ from math import isnan, nan
 import numpy as np
 
 from nomokit.arrays import Floats
-from nomokit.cohort.spelling import UNKNOWN, plain
+from nomokit.cohort.numbers import is_number
+from nomokit.cohort.spelling import UNKNOWN, plain, value_key
 from nomokit.cohort.table import Column
 from nomokit.errors import DataError
 
@@ -79,17 +80,18 @@ def _days(moment: datetime) -> float:
 
 
 def is_date(text: str) -> bool:
-    return len(text) > 5 and _parse(text).valid
+    return len(text) > 5 and not is_number(text) and _parse(text).valid
 
 
 def holds_dates(column: Column) -> bool:
     """Whether most of the column's values are dates."""
     if column.stores_numbers:
         return column.dated
-    distinct = column.head(5000).distinct
-    cells = zip(distinct.texts[:50], distinct.keys, strict=False)
-    texts = [text for text, key in cells if key not in column.missing_keys]
-    return 2 * sum(map(is_date, texts)) > len(texts)
+    for part in (column.head(200), column):
+        first = part.distinct.texts[:50]
+        if texts := [text for text in first if value_key(text) not in column.missing_keys]:
+            return 2 * sum(map(is_date, texts)) > len(texts)
+    return False
 
 
 def read_dates(columns: Sequence[Column], order: str | None) -> list[Floats]:

@@ -19,7 +19,9 @@ _ANY_ID = re.compile(
     rf".* id|id .*|(study|hospital|nhs|serial|chart|row|sample) ?(id|no|nr|num|number)|{_WHO}"
     r"|no|nr|index|row|seqn|rownames|unnamed \d+|编号|序号"
 )
-_SAMPLE = 2000
+_NUMBER_LIKE = re.compile(r"[<>=~$€£¥(]*[-+]?[\d.,][\d.,' ]*(e[-+]?\d+)?\D{0,12}")
+"""A measurement typed with a sign or unit is a fault to report, and not free text."""
+_SAMPLE = 500
 
 
 def names_patients(column: Column) -> bool:
@@ -59,26 +61,26 @@ def _all_different(values: np.ndarray) -> bool:
 
 def is_free_text(column: Column) -> bool:
     """Text in which most cells differ, such as names and remarks."""
-    if column.stores_numbers or column.order:
+    if column.stores_numbers or column.order or cast_in_bulk(column.head(_SAMPLE)) is not None:
         return False
     distinct = column.head(_SAMPLE).distinct
     if len(distinct.texts) < 10:
         return False
     cells = zip(distinct.keys, distinct.counts.tolist(), strict=True)
     filled = [(key, size) for key, size in cells if key not in MISSING]
-    words = {key for key, _ in filled if not re.match(r"[<>=~$€£¥ ]*[-+]?[\d.,]+\D{0,12}$", key)}
+    words = {key for key, _ in filled if not _NUMBER_LIKE.fullmatch(key)}
     return len(words) >= 10 and 2 * len(words) > sum(size for _, size in filled)
 
 
 def _repeats(column: Column) -> np.ndarray:
     """The rows whose identifier another row has too, with equal ones side by side."""
     ids = column.cells if column.stores_numbers else cast_in_bulk(column)
-    if ids is None or (not column.stores_numbers and not np.diff(np.sort(ids)).all()):
+    if ids is not None and np.diff(np.sort(ids)).all():
+        return column.rows[:0]
+    if ids is None or not column.stores_numbers:
         # As text, since 007 and 7 may be two patients, and long IDs lose digits as numbers.
         place = {key: at for at, key in enumerate(column.distinct.keys) if key not in MISSING}
         ids = column.distinct.spread(place.get(key, np.nan) for key in column.distinct.keys)
-    if np.diff(np.sort(ids)).all():
-        return column.rows[:0]
     order = np.argsort(ids, kind="stable")
     same = np.diff(ids[order]) == 0
     rows: np.ndarray = column.rows[order[np.append(same, False) | np.append(False, same)]]

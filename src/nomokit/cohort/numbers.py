@@ -18,6 +18,7 @@ from nomokit.wording import count, quoted
 
 LARGEST = 1e100
 """Anything larger counts as infinite: its square would be near the end of the floats."""
+_FEW = 100
 _COMMON_BLANKS = ("", "NA", "N/A", "n/a", "na", ".", "#N/A", "NULL", "NaN", "nan")
 
 
@@ -41,7 +42,8 @@ def readings(text: str) -> tuple[float, float]:
 
 
 def is_number(text: str) -> bool:
-    return not all(map(isnan, readings(text)))
+    text = plain(text)
+    return bool(_WITH_POINT.fullmatch(text) or _WITH_COMMA.fullmatch(text))
 
 
 def marks_shown(texts: Iterable[str]) -> set[DecimalMark]:
@@ -106,9 +108,9 @@ def cast_in_bulk(column: Column) -> Floats | None:
     """The short way through clean text that has too many values to look at one by one."""
     cells: Texts = column.cells
     decimal = column.notation.decimal
-    if len(cells) < 1000 or pa.types.is_dictionary(cells.type) or decimal is None:
+    if len(cells) < _FEW or pa.types.is_dictionary(cells.type) or decimal is None:
         return None
-    if len(cells[:1000].unique()) < 200:
+    if len(cells[:1000].unique()) < _FEW:
         return None
     if decimal == "comma":
         if pc.any(pc.match_substring(cells, ".")).as_py():
@@ -140,8 +142,8 @@ def _from_distinct(column: Column) -> Numbers:
     findings = missing_note(column, blank_keys)
     if column.notation.decimal != "comma" and (np.isnan(point) & ~np.isnan(comma)).any():
         findings += (note(f"In column {column.name!r}, commas were read as decimal marks."),)
-    codes = distinct.codes
-    return Numbers(column, values.take(codes), stray.take(codes), doubtful.take(codes), findings)
+    by_row = values.take(distinct.codes), distinct.where(stray), distinct.where(doubtful)
+    return Numbers(column, *by_row, findings)
 
 
 def _settled(

@@ -99,7 +99,7 @@ class StatusColumn:
         """Every value's meaning. `strict` stops on a named value that no patient has."""
         if not named.event:
             return self._evident(named)
-        groups = (named.event, named.competing, named.censored)
+        groups = tuple(map(self._as_spelt, (named.event, named.competing, named.censored)))
         event, competing, censored = ([v for v in self._values if v.is_among(g)] for g in groups)
         given = event + competing + censored
         if twice := [value.text for value in given if given.count(value) > 1]:
@@ -117,6 +117,16 @@ class StatusColumn:
                 "Name each that is a competing event in --competing, and the others in --censored."
             )
         return Coding(_texts(event), _texts(competing), _texts(censored + rest))
+
+    def _as_spelt(self, names: Sequence[str]) -> list[str]:
+        """Among yes and no alone, --event yes means Y, true and 1 as well."""
+        if self._column.value_labels or any(value.truth is None for value in self._values):
+            return list(names)
+        alike = (
+            [v.text for v in self._values if v.truth == TRUTH.get(value_key(name))] or [name]
+            for name in names
+        )
+        return [text for texts in alike for text in texts]
 
     def _require(self, names: list[str]) -> None:
         for name in names:
@@ -144,7 +154,7 @@ class StatusColumn:
         else:
             found = [[v for v in self._values if v.is_among(group)] for group in groups]
         rest = [value for value in self._values if not any(value in group for group in found)]
-        if not found[0] or len(rest) > (0 if model.censored else 1):
+        if len(rest) > (1 if found[0] and not model.censored else 0):
             return None
         # A cohort with no competing event is still judged as the model's kind.
         return Coding(

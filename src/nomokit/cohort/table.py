@@ -51,7 +51,8 @@ class Distinct:
 
     def where(self, chosen: Iterable[bool]) -> Bools:
         """One choice for each text, to one for each row."""
-        return np.fromiter(chosen, np.bool_, len(self.texts)).take(self.codes)
+        marks = np.fromiter(chosen, np.bool_, len(self.texts))
+        return marks.take(self.codes) if marks.any() else np.zeros(len(self.codes), np.bool_)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +135,9 @@ class Column:
     def cite(self, chosen: Bools) -> str:
         """As in "rows 4 and 9 hold '<0.1'"."""
         places = np.flatnonzero(chosen)
-        texts = (text.strip()[:40] for text in self.take(places[:1000]).distinct.texts)
-        verb = "holds" if len(places) == 1 else "hold"
-        return f"{rows_named(self.rows[places])} {verb} {quoted(texts, 5)}"
+        texts = [text.strip()[:40] for text in self.take(places[:1000]).distinct.texts]
+        verb = "holds" if len(places) == 1 else "hold" + " values such as" * (len(texts) > 5)
+        return f"{rows_named(self.rows[places])} {verb} {quoted(texts[:5])}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,10 +175,13 @@ class Table:
         if absent := [name for name in dict.fromkeys(names) if not self.has(name)]:
             longer = [n for n in self.names if name_key(n).startswith(name_key(absent[0]) + " ")]
             hint = f" Did you mean {longer[0]!r}?" if longer else suggestion(absent[0], self.names)
-            raise DataError(
-                f"{self.title} has no column {quoted(absent, last='or')}.{hint} "
-                f"Its columns are {quoted((n[:60] for n in self.names), 20)}. {remedy}".strip()
+            sentences = (
+                f"{self.title} has no column {quoted(absent, last='or')}.{hint}",
+                f"Its columns are {quoted((name[:60] for name in self.names), 20) or 'none'}.",
+                *(finding.message for finding in self.findings),  # A sheet or encoding may be why.
+                remedy,
             )
+            raise DataError(" ".join(sentences).strip())
 
     def column(self, name: str) -> Column:
         """The column of this name, in any letter case and spacing."""
@@ -204,8 +208,15 @@ class Table:
     def keeping(self, chosen: Bools) -> "Table":
         if chosen.all():
             return self
-        places = np.flatnonzero(chosen)
-        return replace(self, rows=self.rows[places], fetch=lambda at: self.at(at).take(places))
+
+        def fetch(place: int) -> Column:
+            column = self.at(place)
+            cells: Texts = column.cells
+            return replace(
+                column, cells=cells[chosen] if column.stores_numbers else cells.filter(chosen)
+            )
+
+        return replace(self, rows=self.rows[chosen], fetch=fetch)
 
 
 def rows_named(rows: Ints) -> str:

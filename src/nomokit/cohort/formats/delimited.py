@@ -1,7 +1,6 @@
 """CSV and its kin, read as text so that nothing is typed on the way in."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,12 +22,17 @@ from nomokit.findings import note
 from nomokit.wording import count
 
 _DELIMITERS = ",;\t|"
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "big5", "cp932", "cp949"),
+)
+"""What spreadsheets save. Rarer ones would win by chance on the few words that a table has."""
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Table:
-    text, encoding = _decoded(path, options.encoding)
-    source = _Text(path.name, text, _delimiter(text))
+    data, encoding = _as_utf8(path, options.encoding)
+    source = _Text(path.name, data, _delimiter(data))
     head = list(islice(source.records(), HEAD_ROWS))
     cells = [record.cells for record in head]
     if not any(cell.strip() for row in cells for cell in row):
@@ -41,32 +45,41 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> T
     rows = np.arange(len(columns[0])) + header.row + 1
     decimal = decimal_of(cells[header.row :], None if source.delimiter == ";" else "point")
     table = laid_out(path.stem, names, [Column(c) for c in columns], rows, Notation(decimal))
-    if options.encoding or text.isascii() or encoding.lower().startswith("utf"):
+    if options.encoding or data.isascii() or encoding.lower().startswith("utf"):
         return table
     guess = note(f"Read {path.name} as {encoding} text. If letters look wrong, give --encoding.")
     return replace(table, findings=(guess, *table.findings))
 
 
-def _decoded(path: Path, encoding: str | None) -> tuple[str, str]:
+def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
     data = path.read_bytes()
-    # The sample starts near the first byte that tells encodings apart.
-    first = 0 if data.isascii() else int(np.argmax(np.frombuffer(data, np.uint8) > 127))
-    sample = data[max(first - 1000, 0) :][:100_000]
-    encoding = encoding or chardet.detect(sample, prefer_superset=True)["encoding"] or "utf-8"
+    if encoding is None:
+        found = chardet.detect(_telling(data), prefer_superset=True, include_encodings=_ENCODINGS)
+        encoding = found["encoding"] or "utf-8"
     try:
-        text = data.decode(encoding).removeprefix("\ufeff").rstrip("\x1a\x00")
+        if not data.isascii() or b"\0" in data:
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError:
-        text = "\x00"
-    if "\x00" in text:
+        data = b"\0"
+    if b"\0" in data:
         raise DataError(
             f"{path.name} is not {encoding} text. Give its encoding with --encoding, or save it "
             "as CSV UTF-8 or as an Excel workbook."
         )
-    return text, encoding
+    return data.removesuffix(b"\x1a"), encoding
 
 
-def _delimiter(text: str) -> str:
-    lines = [line[0] for line in islice(_LINE.finditer(text), 40)]
+def _telling(data: bytes) -> bytes:
+    """A sample of the cells that tell encodings apart, which numbers would drown."""
+    if data.isascii():
+        return data[:1000]
+    start = max(int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 100, 0)
+    cells = re.split(rb"[,;\t\r\n]", data[start : start + 200_000])
+    return b" ".join(cell for cell in cells if not cell.isascii())
+
+
+def _delimiter(data: bytes) -> str:
+    lines = [line[0].decode() for line in islice(_LINE.finditer(data), 40)]
     sample = "\n".join(line.rstrip("\r\n")[:2000] for line in lines if line.strip())
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample else None
     found = dialect.delimiter if dialect else ""
@@ -85,7 +98,7 @@ class _Record:
 @dataclass(frozen=True)
 class _Text:
     name: str
-    text: str
+    data: bytes
     delimiter: str
 
     def records(self) -> Iterator[_Record]:
@@ -93,9 +106,9 @@ class _Text:
 
         def lines() -> Iterator[str]:
             nonlocal end
-            for line in _LINE.finditer(self.text):
+            for line in _LINE.finditer(self.data):
                 end = line.end()
-                yield line[0]
+                yield line[0].decode()
 
         try:
             reader = csv.reader(lines(), delimiter=self.delimiter, skipinitialspace=True)
@@ -106,22 +119,26 @@ class _Text:
 
     def regular_columns(self, header: _Record) -> list[Texts] | None:
         """The quick way, open when each line is one full row."""
-        body = self.text[header.end :].rstrip("\r\n").encode()
-        lines = (body.count(b"\n") or body.count(b"\r")) + 1
-        limits.ROWS.check(lines, self.name)
-        if b'"' in body and f'{self.delimiter} "'.encode() in body:
+        data, start = self.data, header.end
+        quoted, lines = b'"' in data, None
+        if quoted or len(data) > 10 * limits.ROWS.most:
+            breaks = data.count(b"\n", start) or data.count(b"\r", start)
+            lines = breaks + (not data.endswith((b"\n", b"\r")))
+            limits.ROWS.check(lines, self.name)
+        if quoted and f'{self.delimiter} "'.encode() in data:
             return None
         names = [str(place) for place in range(len(header.cells))]
+        types = dict.fromkeys(names, pa.string())
         try:
             table = pyarrow.csv.read_csv(
-                io.BytesIO(body),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24),
+                pa.py_buffer(data).slice(start),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
                 pyarrow.csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+                pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
             )
         except pa.ArrowInvalid:
             return None
-        return list(table.columns) if len(table) == lines else None
+        return list(table.columns) if lines in (None, len(table)) else None
 
     def ragged_columns(self, header: _Record) -> list[Texts]:
         """Row by row, for footnotes, trailing separators and cells of several lines."""
@@ -129,6 +146,7 @@ class _Text:
         rows = (self._fitted(record, header) for record in islice(self.records(), header.row, None))
         chunks: list[list[Texts]] = [[] for _ in range(width)]
         while batch := list(islice(rows, 20_000)):
+            limits.ROWS.check(20_000 * len(chunks[0]) + len(batch), self.name)
             for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=True):
                 chunk.append(pa.array(cells, pa.string()))
         return [pa.chunked_array(chunk, pa.string()) for chunk in chunks]

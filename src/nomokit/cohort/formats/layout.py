@@ -104,12 +104,18 @@ def _drop_footer(table: Table, filled: Bools) -> list[Finding]:
         texts = [cell for cell in map(tidy, cells) if cell]
         lone = len(texts) == 1 and cells[0] != "" and not is_number(texts[0])
         remark = lone and (len(texts[0].split()) > 3 or re.match(r"[#*]|\w+: ", texts[0]))
-        if not remark and not is_summary(cells):
+        if not remark and not (is_summary(cells) and _starts_alone(table, cells)):
             break
         filled[place] = False
         what = "a remark" if remark else "a summary"
         findings.append(note(f"Skipped row {table.rows[place]}, {what} under the table."))
     return findings[::-1]
+
+
+def _starts_alone(table: Table, cells: Sequence[str]) -> bool:
+    """'Total' is a level, as of a gastrectomy, if other rows have it too."""
+    place, word = next((place, cell) for place, cell in enumerate(cells) if tidy(cell))
+    return bool(pc.sum(pc.equal(table.fetch(place).cells, word)).as_py() == 1)
 
 
 def _cell(column: Column, place: int) -> str:
