@@ -57,8 +57,7 @@ def test_word_has_real_headings_tables_captions_and_pictures(folder):
     document = docx.Document(folder / "report.docx")
     styled = [(each.style.name, each.text) for each in document.paragraphs]
     assert {("Title", SHOWN), ("Heading 1", "2  Methods"), ("List Bullet", SHOWN)} <= set(styled)
-    captions = [each for each in document.paragraphs if each.style.name == "Caption"]
-    texts = ["".join(each._p.xpath(".//w:t/text()")) for each in captions]
+    texts = [text for style, text in styled if style == "Caption"]
     assert texts == [f"{kind} {n}. {SHOWN}" for kind in ("Table", "Figure") for n in (1, 2)]
     rows = [[cell.text for cell in row.cells] for row in document.tables[0].rows]
     assert rows == [[SHOWN, "AUC"], ["Women", "Women"], [SHOWN, "0.750"], ["Stage", "0.700"]]

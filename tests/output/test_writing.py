@@ -152,6 +152,19 @@ def test_a_failure_at_any_step_leaves_the_earlier_results(
     assert contents(tmp_path / "out") == NEW
 
 
+def test_earlier_results_survive_even_if_they_cannot_be_put_back(tmp_path, monkeypatch):
+    replace_results(tmp_path, OLD)
+    fail_on_call(
+        monkeypatch,
+        "rename",
+        3,
+        lambda: fail_on_call(monkeypatch, "rename", 1, full_disk) or full_disk(),
+    )
+    with pytest.raises(OutputError, match="The rest of the earlier results are in"):
+        replace_results(tmp_path, NEW)
+    assert list(contents(tmp_path).values()) == ["old"] * 3
+
+
 def test_a_failed_first_run_leaves_nothing(tmp_path, monkeypatch):
     fail_on_call(monkeypatch, "fsync", 2, full_disk)
     with pytest.raises(OutputError):

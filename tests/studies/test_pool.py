@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
+from random_models import random_model
 
 import nomokit as nk
 from nomokit.cli.app import run
+from nomokit.examples.simulated import colposcopy
+from nomokit.model.file import model_json
 
 
 def studies(**columns):
@@ -101,6 +104,14 @@ def test_spellings_of_one_model_are_merged_and_a_lone_study_is_not_pooled():
     assert "Only one study gives AUC (Other)" in said(result, serious=False)
 
 
+def test_outcomes_are_pooled_together_only_when_the_user_says_so():
+    table = studies(outcome=["died", "death", "death"])
+    assert list(nk.pool(table).pooled.studies) == [2]
+    result = nk.pool(table, outcome="Death")
+    assert result.pooled.loc[0, ["outcome", "studies"]].tolist() == ["Death", 3]
+    assert "'died' and 'death' were pooled as one" in said(result, serious=False)
+
+
 def test_a_repeated_study_and_a_misnamed_column_are_flagged():
     result = nk.pool(studies(study=["A", "B", "a"], Outcomes=["OS", "OS", "DFS"]))
     assert "Study 'A' is counted more than once" in said(result)
@@ -166,6 +177,31 @@ def test_development_results_are_never_taken_for_validations(tmp_path):
     result = nk.pool(own, validation(tmp_path / "other", 0.02))
     assert set(result.studies.study) == {"gbsg", "patients"}
     assert "'apparent', 'corrected' and 'holdout' results of own" in said(result, serious=False)
+
+
+def test_models_are_told_apart_by_their_files_and_not_by_their_names(tmp_path):
+    folders = []
+    for at, (name, seed) in enumerate([("model", 1), ("renamed", 1), ("model", 2), ("model", 2)]):
+        folders.append(validation(tmp_path / f"h{at}", at / 100, (f"cohort {at}",), name))
+        (folders[-1] / "model.json").write_text(model_json(random_model(seed, terms=("sex",))[0]))
+    result = nk.pool(folders)
+    found = result.studies.query("metric == 'slope'")
+    assert list(found.model) == ["model", "model", "model (h2)", "model (h2)"]
+    assert "The model in h2 is not the model of that name in h0" in said(result)
+    (folders[2] / "model.json").unlink()
+    assert "matched by name alone" in said(nk.pool(folders[0], folders[2]), serious=False)
+
+
+def test_real_validations_are_pooled():
+    patients = colposcopy(1800, 1)
+    model = nk.fit(patients[:600], "hsil ~ age + hpv + cytology")
+    results = [nk.validate(model, part) for part in (patients[600:1200], patients[1200:])]
+    pooled = nk.pool(results).pooled.set_index("metric").estimate
+    assert list(pooled.index) == ["auc", "oe_ratio", "slope", "citl"]
+    low, high = sorted(
+        each.performance.query("metric == 'auc'").estimate.item() for each in results
+    )
+    assert low < pooled["auc"] < high
 
 
 def test_a_folder_given_twice_or_without_results_stops(tmp_path):

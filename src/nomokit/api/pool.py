@@ -65,7 +65,7 @@ def pool(*studies: "Source | Result | list[Source | Result]", **options: Any) ->
     """Pool tables of studies, results folders from `validate`, or its results themselves.
 
     A table has the columns study and auc, and any of model, outcome, n, events, se, lower and
-    upper. The options are `method`, `effects`, `event_rate` and those for reading a file.
+    upper. The options are `method`, `effects`, `outcome`, `event_rate` and those for reading.
     """
     from nomokit.studies.pool import pool_studies
 

@@ -12,6 +12,7 @@ from nomokit.cohort.reading import Source
 from nomokit.cohort.spelling import value_key
 from nomokit.errors import DataError
 from nomokit.findings import Finding, note
+from nomokit.meta.identity import name_models
 from nomokit.meta.rows import Rows, read_rows
 from nomokit.meta.study import Study, check_study
 from nomokit.wording import quoted
@@ -41,12 +42,21 @@ def read_studies(sources: Sequence[Source], options: ReadOptions) -> ReadStudies
     tables = [
         read_rows(files.get(at, each), options, labels[at]) for at, each in enumerate(sources)
     ]
+    tables = name_models(tables, [paths.get(at) for at in range(len(sources))], labels)
     studies, spellings = _one_spelling(_told_apart(tables, labels))
     limits.STUDIES.check(len({study.place for study in studies}), "The input")
     for study in studies:
         check_study(study)
-    findings = [finding for table in tables for finding in table.findings] + spellings
+    findings = dict.fromkeys([*(each for table in tables for each in table.findings), *spellings])
     return ReadStudies(tuple(studies), tuple(findings), tuple(map(str, files.values())))
+
+
+def with_one_outcome(read: ReadStudies, outcome: str) -> ReadStudies:
+    """The same studies under one name for their outcome, with a note of the names replaced."""
+    renamed = tuple(replace(s, topic=replace(s.topic, outcome=outcome)) for s in read.studies)
+    names = dict.fromkeys(study.topic.outcome for study in read.studies if study.topic.outcome)
+    said = [note(f"The outcomes {quoted(names)} were pooled as one.")] if len(names) > 1 else []
+    return replace(read, studies=renamed, findings=(*read.findings, *said))
 
 
 def _table_file(path: Path) -> Path:

@@ -31,9 +31,12 @@ _VALIDATION_KEYS = ("cohort", "metric", "estimate")
 
 @dataclass(frozen=True)
 class Rows:
+    """`one_model` is true of a validation's table whose rows, used or not, share one model."""
+
     studies: list[Study]
     findings: tuple[Finding, ...]
     from_validation: bool
+    one_model: bool = False
 
 
 def read_rows(source: Source, options: ReadOptions, label: str) -> Rows:
@@ -99,7 +102,7 @@ def _validation_rows(source: Source, options: ReadOptions, label: str) -> Rows:
             "patients that the model was developed on, so they are no external validation."
         )
         findings += (Finding(message, serious=not external),)
-    return Rows(external, findings, True)
+    return Rows(external, findings, True, len(set(table.texts["model"])) == 1)
 
 
 def _study(

@@ -29,13 +29,13 @@ def write_file(path: PathName, content: bytes | str, inputs: Sequence[PathName] 
     target, data = real_path(path), as_bytes(content)
     with explained(path), staging(target.parent) as stage:
         (stage / "new").write_bytes(data)
+        flush(stage / "new")
         if target.exists():
             shutil.copymode(target, stage / "new")
         target.parent.mkdir(parents=True, exist_ok=True)
         # The receipt comes first, so that whichever version an interrupt leaves is known as ours.
         with (target.parent / RECEIPTS).open("ab") as receipts:
             receipts.write(receipt_for(target.name, data).line)
-        flush(stage / "new")
         (stage / "new").replace(target)
     return Path(path).expanduser()
 

@@ -1,11 +1,13 @@
 """Putting a set of files in place of the earlier set, whole or not at all."""
 
 import os
+import shutil
 import signal
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import mkdtemp
 
 from nomokit.errors import OutputError
 from nomokit.output.files import as_bytes, explained, flush, real_path, staging
@@ -59,10 +61,8 @@ def replace_results(
             _move(stage / "new", folder)
             return
         outgoing += [RECEIPTS] if (folder / RECEIPTS).is_file() else []
-        moves = [(folder / name, stage / "old" / name) for name in outgoing]
-        moves += [(stage / "new" / name, folder / name) for name in contents]
         with _interrupts_held():
-            _move_all(moves)
+            _swap(folder, outgoing, stage / "new", contents)
         for emptied in {(folder / name).parent for name in outgoing} - {folder}:
             with suppress(OSError):
                 emptied.rmdir()
@@ -81,16 +81,28 @@ def _move(source: Path, target: Path) -> None:
     os.rename(source, target)
 
 
-def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+def _swap(folder: Path, outgoing: Iterable[str], new: Path, incoming: Iterable[str]) -> None:
+    """If even the way back fails, the earlier files stay in their holding folder."""
+    old = Path(mkdtemp(prefix=f"{RECEIPTS}-earlier-", dir=folder))
+    moves = [(folder / name, old / name) for name in outgoing]
+    moves += [(new / name, folder / name) for name in incoming]
     done = []
     try:
         for source, target in moves:
             _move(source, target)
             done.append((source, target))
     except BaseException:
-        for source, target in reversed(done):
-            os.rename(target, source)
+        try:
+            for source, target in reversed(done):
+                os.rename(target, source)
+        except OSError as error:
+            raise OutputError(
+                f"{folder} could not be written ({error.strerror}), nor put back as it was. "
+                f"The rest of the earlier results are in {old}."
+            ) from error
+        shutil.rmtree(old, ignore_errors=True)
         raise
+    shutil.rmtree(old, ignore_errors=True)
 
 
 @contextmanager

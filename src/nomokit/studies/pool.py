@@ -13,7 +13,7 @@ from nomokit.meta.entries import Entry, LeftOut, enter
 from nomokit.meta.overlap import distinct_cohorts, duplicate_findings
 from nomokit.meta.performance import MEASURES, WALTER_MEASURES, Measure
 from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML, Estimator, pool_effects
-from nomokit.meta.reading import read_studies
+from nomokit.meta.reading import read_studies, with_one_outcome
 from nomokit.meta.study import Topic
 from nomokit.meta.synthesis import Synthesis, Totals, synthesise, totals
 from nomokit.studies.pool_findings import left_out_findings, pooling_findings
@@ -49,6 +49,8 @@ class Pooling:
 
 def pool_studies(sources: Sequence[Source], options: PoolOptions) -> Pooling:
     read = read_studies(sources, options)
+    if options.outcome is not None:
+        read = with_one_outcome(read, options.outcome)
     measures = WALTER_MEASURES if options.method == "walter" else MEASURES
     entered = [
         enter(each, measures[each.topic.metric], options.event_rate) for each in read.studies
@@ -116,7 +118,8 @@ def _check_applicable(
             "Pooling needs at least two studies of the same model, outcome and horizon"
             + (f", but there is only {singles}. " if singles else ", and none can be used. ")
             + "".join(f"{each.message} " for each in omissions if each.serious or not singles)
-            + "Add studies, or give those that belong together the same model and outcome."
+            + "Add studies, or give those that belong together the same names; --outcome NAME "
+            "gives all one outcome."
         )
     assumed = any(x.source == "assumed event rate" for each in syntheses for x in each.entries)
     if options.event_rate is not None and not assumed:

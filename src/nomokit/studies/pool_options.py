@@ -16,6 +16,8 @@ class PoolOptions(ReadOptions):
     effects: Literal["fixed", "random", "dl"] | None = None
     """dl is DerSimonian-Laird. random is REML with Hartung-Knapp, but dl for walter. By default
     random; for walter, fixed unless Q has p < 0.10."""
+    outcome: str | None = None
+    """One name for every study's outcome, where hospitals call the same outcome differently."""
     event_rate: float | None = None
     """The share of patients with the event, such as 0.2, to assume where a study gives only n."""
 

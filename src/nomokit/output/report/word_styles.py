@@ -74,10 +74,16 @@ def blank_document() -> Document:
 
 def add_field(paragraph: Paragraph, instruction: str, value: int, bold: bool = False) -> None:
     """A number that Word keeps up to date."""
-    field, run = _element("fldSimple", f'w:instr="{instruction}"'), paragraph.add_run(str(value))
-    run.bold = bold
-    run.element.addprevious(field)
-    field.append(run.element)
+    code = _element("instrText")
+    code.text = instruction
+    begin, separate, end = (
+        _element("fldChar", f'w:fldCharType="{part}"') for part in ("begin", "separate", "end")
+    )
+    for part in (begin, code, separate, None, end):
+        run = paragraph.add_run(str(value) if part is None else "")
+        run.bold = bold
+        if part is not None:
+            run.element.append(part)
 
 
 def _apply(look: _Style, style: ParagraphStyle) -> None:
