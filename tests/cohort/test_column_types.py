@@ -196,3 +196,10 @@ def test_any_cells_end_in_a_cohort_or_our_own_error(cells, formula):
         for values in cohort.columns.values():
             assert values.shape == cohort.status.shape
             assert not np.isinf(values).any()
+
+
+@pytest.mark.parametrize("far", [999, -9, 6500])
+def test_one_far_value_is_found_in_a_large_table(far):
+    table = patients(60_000)
+    table.loc[7, "age"] = far
+    assert f"'age' holds {far} in 1 row" in flagged(cohort_of(table, "died ~ age"))

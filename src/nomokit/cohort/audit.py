@@ -20,9 +20,9 @@ _Hashes = NDArray[np.uint64]
 
 def far_values(name: str, values: Floats) -> tuple[Finding, ...]:
     """Flag a usual code for missing, or any lone value, that lies far from all the others."""
-    ordered = np.sort(values)
-    ordered = ordered[: np.searchsorted(ordered, np.inf)]
-    different = ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) else ordered
+    if len(values) > 50_000 and _ends_are_ordinary(values):
+        return ()
+    different = np.unique(values[~np.isnan(values)])
     if len(different) < 3:
         return ()
     if not (far := _far_codes(different)) and len(different) >= 10:
@@ -37,6 +37,16 @@ def far_values(name: str, values: Floats) -> tuple[Finding, ...]:
             f"its other values ({number(rest[0])} to {number(rest[-1])}). It was used as it is. "
             f"If it means missing, give --missing-codes {name}:{number(far[0])}."
         ),
+    )
+
+
+def _ends_are_ordinary(values: Floats) -> bool:
+    """A cheap proof, from the extremes and a sample, that no value is far."""
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    sample = values[:: len(values) // 5000]
+    inner = sample[(sample > ends[0]) & (sample < ends[1])]
+    return bool(
+        len(inner) and np.ptp(ends) <= 6 * np.ptp(inner) and not np.isin(ends, _CODES).any()
     )
 
 

@@ -1,7 +1,10 @@
 """A table and a formula to the patients that a model is developed on."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+
+import pyarrow as pa
 
 from nomokit import limits
 from nomokit.cohort.audit import far_values, missing_counts, repeated_patients
@@ -20,6 +23,8 @@ from nomokit.findings import Finding, flag, note
 from nomokit.model.formula import Formula, Product, Response
 from nomokit.model.predictors import Numeric
 from nomokit.wording import listing
+
+_ROWS_WORTH_THREADS = 50_000
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,7 @@ def development_cohort(
         column = observed.table.column(name)
         refuse_unfit_predictor(column, observed, name in formula.numeric_columns)
     formula, findings = _expanded(formula, observed, options, groupings)
-    numeric, factors = formula.numeric_columns, formula.factor_columns
-    inputs = [
-        _typed(observed.table.column(name), name in numeric, name in factors)
-        for name in formula.predictor_columns
-    ]
+    inputs = _inputs(observed.table, formula)
     if audit:
         findings += _audit(observed, inputs, named, identified=options.id is not None)
     return Development(observed.cohort(inputs, groupings, findings), formula)
@@ -113,6 +114,19 @@ def _expanded(
     if left_out and not formula.terms:
         raise DataError(f"No column is left for '.' to stand for: {listing(left_out)}.")
     return formula, [note(f"Left out of '.': {listing(left_out, 30)}.")] if left_out else []
+
+
+def _inputs(table: Table, formula: Formula) -> list[Typed]:
+    numeric, factors = formula.numeric_columns, formula.factor_columns
+    columns = [table.column(name) for name in formula.predictor_columns]
+
+    def typed(column: Column) -> Typed:
+        return _typed(column, column.name in numeric, column.name in factors)
+
+    if len(table) < _ROWS_WORTH_THREADS:
+        return list(map(typed, columns))
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as threads:
+        return list(threads.map(typed, columns))
 
 
 def _typed(column: Column, numeric: bool, factor: bool) -> Typed:

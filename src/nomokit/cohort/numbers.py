@@ -116,14 +116,20 @@ def cast_in_bulk(column: Column) -> Floats | None:
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None
         cells = pc.replace_substring(cells, ",", ".")
-    blank = pc.is_in(cells, pa.array(_COMMON_BLANKS, cells.type))
-    if pc.any(blank).as_py():
-        cells = pc.if_else(blank, None, cells)
+    # The first rows are tried alone, since a cast that fails on many cells is slow.
+    if _cast(cells[:1000]) is not None and (values := _cast(cells)) is not None:
+        return values
+    cells = pc.if_else(pc.is_in(cells, pa.array(_COMMON_BLANKS, cells.type)), None, cells)
+    return None if _cast(cells[:1000]) is None else _cast(cells)
+
+
+def _cast(cells: Texts) -> Floats | None:
     try:
-        cells[:1000].cast(pa.float64())  # Fails sooner on text than the whole would.
-        return np.array(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
+        floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
+    values: Floats = np.require(floats, requirements="W")
+    return values
 
 
 def _from_distinct(column: Column) -> Numbers:

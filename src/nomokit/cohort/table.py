@@ -72,6 +72,7 @@ class Column:
     name: str = ""
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     notation: Notation = Notation()
+    _found: list[Distinct] = field(default_factory=list, init=False)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -84,8 +85,14 @@ class Column:
     def missing_keys(self) -> frozenset[str]:
         return MISSING | self.notation.missing_codes
 
-    @cached_property
+    @property
     def distinct(self) -> Distinct:
+        # Not a cached_property, whose lock in Python 3.11 would make threads take turns.
+        if not self._found:
+            self._found.append(self._find_distinct())
+        return self._found[0]
+
+    def _find_distinct(self) -> Distinct:
         cells: Texts = self.cells
         if self.stores_numbers:
             cells = pa.array(cells + 0.0, from_pandas=True)

@@ -132,7 +132,7 @@ class _Text:
         try:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(data).slice(start),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 21),
                 pyarrow.csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
             )

@@ -81,8 +81,8 @@ def _blank(column: Column, places: Ints | None = None) -> Bools:
     cells = column.cells if places is None else column.cells.take(places)
     if column.stores_numbers:
         return np.isnan(cells)
-    blank = pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells))
-    return np.array(blank.fill_null(pa.scalar(True)), np.bool_)
+    blank = pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(pa.scalar(True))
+    return np.array(blank, np.bool_)
 
 
 def _empty_rows(columns: Sequence[Column], size: int) -> Bools:
