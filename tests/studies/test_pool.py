@@ -133,6 +133,7 @@ def test_a_repeated_study_and_a_misnamed_column_are_flagged():
         (studies(auc=None), "has no column 'auc'"),
         (studies(se=None), "none can be used. Left out because no standard error"),
         (studies().head(1), "at least two studies .* only 'A' for AUC"),
+        (studies(study="A", auc=0.7, se=0.1, model=range(101)), "101 models; the limit is 100"),
         (studies().head(0), "at least two studies"),
         (studies(horizon=[1, 3, 5]), "same model, outcome and horizon"),
         (pd.concat([studies()] * 400), "1,200 rows of results; the limit is 1,000"),

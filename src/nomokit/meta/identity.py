@@ -35,8 +35,8 @@ def name_models(
 
 
 _BY_NAME = (
-    "Validations that came without the model.json that they tested were matched by name alone. Check that each "
-    "tested the same version of the model."
+    "Validations that came without the model.json that they tested were matched by name alone. "
+    "Check that each tested the same version of the model."
 )
 _DIFFERENT = (
     "The model in {} is not the model of that name in {}: their numbers differ. They are pooled "

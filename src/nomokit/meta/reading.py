@@ -45,6 +45,7 @@ def read_studies(sources: Sequence[Source], options: ReadOptions) -> ReadStudies
     tables = name_models(tables, [paths.get(at) for at in range(len(sources))], labels)
     studies, spellings = _one_spelling(_told_apart(tables, labels))
     limits.STUDIES.check(len({study.place for study in studies}), "The input")
+    limits.POOLED_MODELS.check(len({study.topic.model for study in studies}), "The input")
     for study in studies:
         check_study(study)
     findings = dict.fromkeys([*(each for table in tables for each in table.findings), *spellings])

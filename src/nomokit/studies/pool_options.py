@@ -14,8 +14,7 @@ class PoolOptions(ReadOptions):
     method: Literal["logit", "walter"] = "logit"
     """Pool the logit of the AUC, or the log odds ratio of Walter's conversion."""
     effects: Literal["fixed", "random", "dl"] | None = None
-    """dl is DerSimonian-Laird. random is REML with Hartung-Knapp, but dl for walter. By default
-    random; for walter, fixed unless Q has p < 0.10."""
+    """By default random, by REML. dl is DerSimonian-Laird, which walter uses if Q has p < 0.10."""
     outcome: str | None = None
     """One name for every study's outcome, where hospitals call the same outcome differently."""
     event_rate: float | None = None

@@ -30,7 +30,7 @@ from nomokit.output.figures.style import (
 from nomokit.output.report.cells import decimal, p_clause, percent, whole, with_interval
 from nomokit.wording import number
 
-LINE_INCHES, TEXT_POINTS, LABEL_INCHES, RIGHT_INCHES = 0.175, 7.5, 1.9, 2.0
+LINE_INCHES, TEXT_POINTS, LABEL_INCHES, WEIGHT_INCHES = 0.175, 7.5, 1.9, 0.58
 _EDGE, _GAP = 0.05, 0.15
 
 
@@ -76,7 +76,9 @@ def forest_figure(groups: Sequence[ForestGroup], measure: Measure, unit: str = "
             + _GAP
             + (max(text_inches(x.counts, TEXT_POINTS) for x in beside) + 0.2 if counts else 0)
         )
-        margins = Margins(counts_end + _GAP, RIGHT_INCHES, bottom=0.48, top=0.3)
+        results = ["Estimate (95% CI)", *(_cells(line)[2] for line in lines if line.estimate)]
+        right = text_inches(max(results, key=len), TEXT_POINTS) + WEIGHT_INCHES + 1.5 * _GAP
+        margins = Margins(counts_end + _GAP, right, bottom=0.48, top=0.3)
         height = len(lines) * LINE_INCHES + margins.top + margins.bottom
         figure, (axes,) = panels(width=PAGE_INCHES, height=height, margins=margins)
         _frame(axes, lines, measure)
@@ -199,7 +201,7 @@ class _Columns:
     counts_end: float
 
     def write(self, row: float, cells: Sequence[str], bold: bool, mark: str = "") -> None:
-        places = (_EDGE, self.counts_end, PAGE_INCHES - 0.58, PAGE_INCHES - _EDGE)
+        places = (_EDGE, self.counts_end, PAGE_INCHES - WEIGHT_INCHES, PAGE_INCHES - _EDGE)
         for index, text in enumerate(cells):
             if text:
                 self.figure.text(

@@ -36,7 +36,7 @@ def _funnel(axes: Axes, pooled: Pooled) -> None:
     axes.fill(corners, [deepest, 0, deepest], color=FAINT, alpha=0.6, linewidth=0)
     axes.axvline(centre, color=MUTED, linewidth=0.7, linestyle=(0, (4, 3)))
     axes.plot(values, errors, "o", color=ACCENT, markersize=4.5, markeredgecolor="white", mew=0.5)
-    axes.locator_params(nbins=4)
+    axes.locator_params(nbins=5)
     scale, label = pooled.measure.scale, pooled.measure.label
     axes.set(
         ylim=(deepest, 0),
