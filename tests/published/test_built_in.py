@@ -58,17 +58,14 @@ def test_cindolos_score(symptoms):
     assert find_model("cindolo-2003").baseline is None
 
 
-UNMATCHED = pytest.mark.xfail(
-    strict=True, reason="Level matching does not take normal/abnormal for no/yes."
-)
-
-
 @pytest.mark.parametrize(
     "dre",
     [
         ["normal", "abnormal"],
         ["Normal", "ABNORMAL"],
-        *(pytest.param(dre, marks=UNMATCHED) for dre in ([0, 1], ["no", "yes"], ["No", "YES"])),
+        [0, 1],
+        ["no", "yes"],
+        ["No", "YES"],
     ],
 )
 def test_dre_needs_no_mapping(dre):

@@ -48,10 +48,8 @@ def demo_steps(name: str, out: str | PathLike[str]) -> list[Step]:
 
     if name not in DEMOS:
         raise OptionError(
-
-                f"There is no demo {name!r}.{suggestion(name, DEMOS)} "
-                f"Choose {listing(DEMOS, last='or')}."
-
+            f"There is no demo {name!r}.{suggestion(name, DEMOS)} "
+            f"Choose {listing(DEMOS, last='or')}."
         )
     check_folder(out)
     data = Path(out, "data")

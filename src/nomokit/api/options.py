@@ -1,7 +1,7 @@
 """Keyword arguments to an options class, for Python and the command line alike."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import Field, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
@@ -25,9 +25,20 @@ def build_options(kind: type[Options], given: Mapping[str, Any]) -> Options:
                 f"The options are {listing(known, 60)}."
             )
         if value is not None:
-            several = known[name].default == ()
+            several = takes_several(known[name])
             values[name] = _several(value) if several else _one(name, value, known[name].type)
     return kind(**values)
+
+
+def takes_several(field: Field[Any]) -> bool:
+    return bool(field.default == ())
+
+
+def sole_type(annotation: Any) -> Any:
+    """The one type that an option takes besides None; None if it takes several."""
+    kinds = [annotation] if get_origin(annotation) is Literal else get_args(annotation)
+    kinds = [kind for kind in kinds or [annotation] if kind is not type(None)]
+    return kinds[0] if len(kinds) == 1 else None
 
 
 def _several(value: object) -> object:
@@ -45,22 +56,19 @@ def _text(value: object) -> str:
 
 
 def _one(name: str, value: Any, annotation: Any) -> object:
-    kinds = [annotation] if get_origin(annotation) is Literal else get_args(annotation)
-    kinds = [kind for kind in kinds or [annotation] if kind is not type(None)]
-    if len(kinds) != 1:
-        return value
-    if get_origin(kinds[0]) is Literal:
-        if not isinstance(value, str) or value not in get_args(kinds[0]):
-            choices = listing(get_args(kinds[0]), last="or")
+    kind = sole_type(annotation)
+    if get_origin(kind) is Literal:
+        if not isinstance(value, str) or value not in get_args(kind):
+            choices = listing(get_args(kind), last="or")
             raise OptionError(f"{flag_of(name)} is {value!r}. Use {choices}.")
         return value
-    if kinds[0] is str:
+    if kind is str:
         return _text(value)
     accepted, wanted = {
         bool: (bool, "True or False"),
         int: (Integral, "a whole number"),
         float: (Real, "a number"),
-    }.get(kinds[0], (object, ""))
+    }.get(kind, (object, ""))
     if not isinstance(value, accepted):
         raise OptionError(f"{flag_of(name)} is {value!r}. Give {wanted}.")
-    return kinds[0](value) if wanted else value
+    return kind(value) if wanted else value

@@ -1,5 +1,6 @@
 """The `nomokit` command. Verbs import their work only when run, so that help is instant."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -32,7 +33,7 @@ def _app(arguments: Sequence[str]) -> App:
         help="Develop, validate, draw, publish, update and pool clinical prediction models.",
         help_format="plaintext",
         version=__version__,
-        default_parameter=Parameter(negative=(), allow_leading_hyphen=False),
+        default_parameter=Parameter(negative=()),
         result_action="return_none",
     )
     asked = [verb for verb in VERBS if [verb.replace("_", "-")] == list(arguments[:1])]
@@ -57,6 +58,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage, and a command is short.
+    gc.set_threshold(200_000, 100, 100)
     try:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:

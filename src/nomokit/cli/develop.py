@@ -1,12 +1,13 @@
 """`nomokit develop`."""
 
-from typing import Annotated
+from typing import Any
 
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.cli.running import run_study
 from nomokit.studies.options import DevelopOptions
 
 
+@takes(DevelopOptions)
 def develop(
     data: str,
     formula: str,
@@ -14,7 +15,7 @@ def develop(
     *,
     out: str,
     external: list[str] | None = None,
-    options: Annotated[DevelopOptions | None, FLATTEN] = None,
+    **options: Any,
 ) -> None:
     """Fit a model, validate it, draw its nomogram and write the report.
 
@@ -32,6 +33,4 @@ def develop(
     from nomokit.api.develop import develop as run
 
     others = external or []
-    run_study(
-        lambda: run(data, formula, external=others, **keywords(options)), out, [data, *others]
-    )
+    run_study(lambda: run(data, formula, external=others, **options), out, [data, *others])

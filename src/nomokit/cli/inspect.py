@@ -1,12 +1,13 @@
 """`nomokit inspect`."""
 
-from typing import Annotated
+from typing import Any
 
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.cohort.options import InspectOptions
 
 
-def inspect(data: str, /, *, options: Annotated[InspectOptions | None, FLATTEN] = None) -> None:
+@takes(InspectOptions)
+def inspect(data: str, /, **options: Any) -> None:
     """Show how each column is read, what is missing, and what looks wrong.
 
     Parameters
@@ -17,5 +18,5 @@ def inspect(data: str, /, *, options: Annotated[InspectOptions | None, FLATTEN] 
     from nomokit.api.inspect import inspect as inspect_data
     from nomokit.cli.summary import print_summary
 
-    found = inspect_data(data, **keywords(options))
+    found = inspect_data(data, **options)
     print_summary(found.title, found.findings, table=found.shown_table)

@@ -1,14 +1,13 @@
 """`nomokit nomogram`."""
 
-from typing import Annotated
+from typing import Any
 
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.nomography.options import NomogramFileOptions
 
 
-def nomogram(
-    model: str, /, *, out: str, options: Annotated[NomogramFileOptions | None, FLATTEN] = None
-) -> None:
+@takes(NomogramFileOptions)
+def nomogram(model: str, /, *, out: str, **options: Any) -> None:
     """Draw a model's nomogram.
 
     Parameters
@@ -21,5 +20,5 @@ def nomogram(
     from nomokit.api.nomogram import nomogram as draw_nomogram
     from nomokit.cli.summary import print_summary
 
-    draw_nomogram(model, out, **keywords(options))
+    draw_nomogram(model, out, **options)
     print_summary(f"Wrote {out}", ())

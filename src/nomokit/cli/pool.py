@@ -1,12 +1,13 @@
 """`nomokit pool`."""
 
-from typing import Annotated
+from typing import Any
 
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.studies.pool_options import PoolOptions
 
 
-def pool(*studies: str, out: str, options: Annotated[PoolOptions | None, FLATTEN] = None) -> None:
+@takes(PoolOptions)
+def pool(*studies: str, out: str, **options: Any) -> None:
     """Pool validation studies in a meta-analysis.
 
     Parameters
@@ -21,7 +22,7 @@ def pool(*studies: str, out: str, options: Annotated[PoolOptions | None, FLATTEN
     from nomokit.output.report.pool.report import TITLE, overview
     from nomokit.output.report.pool.tables import pooled_table
 
-    result = pool_studies(*studies, **keywords(options))
+    result = pool_studies(*studies, **options)
     report = result.save(out)
     print_summary(
         TITLE, result.findings, [overview(result.value)], pooled_table(result.value), report

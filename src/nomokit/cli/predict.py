@@ -2,10 +2,10 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
 from nomokit.api.predict_options import PredictOptions
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.output.text import printable
 from nomokit.wording import count
 
@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+@takes(PredictOptions)
 def predict(
     model: str,
     data: str,
     /,
     *,
     out: str | None = None,
-    options: Annotated[PredictOptions | None, FLATTEN] = None,
+    **options: Any,
 ) -> None:
     """Give each new patient's risk, one row for each row of the data.
 
@@ -34,7 +35,7 @@ def predict(
     """
     from nomokit.api.predict import predict as predict_risks
 
-    table = predict_risks(model, data, out, **keywords(options))
+    table = predict_risks(model, data, out, **options)
     if out is None:
         _print_table(table)
     # On standard error, so that standard output holds the table and nothing else.

@@ -1,12 +1,13 @@
 """`nomokit sample-size`."""
 
-from typing import Annotated
+from typing import Any
 
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.studies.sizing.options import SampleSizeOptions
 
 
-def sample_size(*, options: Annotated[SampleSizeOptions | None, FLATTEN] = None) -> None:
+@takes(SampleSizeOptions)
+def sample_size(**options: Any) -> None:
     """Work out how many patients are needed to develop or validate a model.
 
     For example: nomokit sample-size --parameters 24 --prevalence 0.174 --c-statistic 0.89
@@ -15,6 +16,6 @@ def sample_size(*, options: Annotated[SampleSizeOptions | None, FLATTEN] = None)
     from nomokit.cli.summary import print_summary
     from nomokit.findings import note
 
-    plan = api.sample_size(**keywords(options)).value
+    plan = api.sample_size(**options).value
     assumptions = [note(assumption) for assumption in plan.assumptions]
     print_summary(plan.title, assumptions, [api.verdict(plan)], api.criteria_table(plan))

@@ -1,19 +1,20 @@
 """`nomokit update`."""
 
-from typing import Annotated
+from typing import Any
 
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.cli.running import run_study
 from nomokit.studies.options import UpdateOptions
 
 
+@takes(UpdateOptions)
 def update(
     model: str,
     data: str,
     /,
     *,
     out: str,
-    options: Annotated[UpdateOptions | None, FLATTEN] = None,
+    **options: Any,
 ) -> None:
     """Adapt a model to your own patients.
 
@@ -28,4 +29,4 @@ def update(
     """
     from nomokit.api.validate import update as run
 
-    run_study(lambda: run(model, data, **keywords(options)), out, [model, data])
+    run_study(lambda: run(model, data, **options), out, [model, data])

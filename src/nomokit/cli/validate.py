@@ -1,12 +1,13 @@
 """`nomokit validate`."""
 
-from typing import Annotated
+from typing import Any
 
-from nomokit.cli.options import FLATTEN, keywords
+from nomokit.cli.options import takes
 from nomokit.cli.running import run_study
 from nomokit.studies.options import ValidateOptions
 
 
+@takes(ValidateOptions)
 def validate(
     model: str,
     data: str,
@@ -14,7 +15,7 @@ def validate(
     *,
     out: str,
     versus: list[str] | None = None,
-    options: Annotated[ValidateOptions | None, FLATTEN] = None,
+    **options: Any,
 ) -> None:
     """Test a model on other patients.
 
@@ -32,4 +33,4 @@ def validate(
     from nomokit.api.validate import validate as run
 
     models = [model, *(versus or [])]
-    run_study(lambda: run(models, data, **keywords(options)), out, [*models, data])
+    run_study(lambda: run(models, data, **options), out, [*models, data])

@@ -16,7 +16,7 @@ def with_labels(table: Table, options: CohortOptions, strict: bool = True) -> Ta
     """The table with the user's labels over its own. `strict` minds labels of absent columns."""
     if options.labels is None:
         return table
-    given = _read(options.labels)
+    given = read_labels(options.labels)
     by_key = {name_key(name): entry for name, entry in given.items()}
     findings = table.findings
     if strict and (absent := [name for name in given if not table.has(name)]):
@@ -34,7 +34,7 @@ def with_labels(table: Table, options: CohortOptions, strict: bool = True) -> Ta
     return replace(table, fetch=fetch, findings=findings)
 
 
-def _read(labels: object) -> dict[str, tuple[str, str]]:
+def read_labels(labels: object) -> dict[str, tuple[str, str]]:
     if isinstance(labels, Mapping):
         return {str(name): _entry(name, value) for name, value in labels.items()}
     columns = ("name", "label", "unit")

@@ -11,7 +11,7 @@ from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.categories import shown_texts
 from nomokit.cohort.mapping import NameMap
 from nomokit.cohort.numbers import Numbers, missing_note, read_numbers
-from nomokit.cohort.spelling import TRUTH, value_key
+from nomokit.cohort.spelling import SIDES, TRUTH, value_key
 from nomokit.cohort.table import Column, Table
 from nomokit.errors import DataError
 from nomokit.findings import Finding
@@ -101,7 +101,7 @@ def _match_levels(column: Column, predictor: Categorical, mapped: dict[str, str]
 
 def _truth_codes(own: dict[str, float], keys: Sequence[str]) -> dict[str, float]:
     """The level for each spelling of yes and no. In a column coded 1/2, 1 need not mean yes."""
-    code_of = {TRUTH.get(key): code for key, code in own.items()}
+    code_of = {SIDES.get(key): code for key, code in own.items()}
     if len(own) != 2 or code_of.keys() != {0, 1}:
         return {}
     words = TRUTH.keys() - ({"0", "1"} if "2" in keys else set())

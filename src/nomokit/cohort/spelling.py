@@ -21,6 +21,15 @@ UNKNOWN = frozenset({"?", "unknown", "unk", "missing", "not done", "not known", 
 TRUTH = dict.fromkeys(("0", "no", "n", "false", "否"), 0) | dict.fromkeys(
     ("1", "yes", "y", "true", "是"), 1
 )
+SIDES = TRUTH | {
+    "normal": 0,
+    "negative": 0,
+    "absent": 0,
+    "abnormal": 1,
+    "positive": 1,
+    "present": 1,
+}
+"""A model's pair of levels that a table's no and yes, or 0 and 1, can stand for."""
 
 
 def tidy(text: str) -> str:

@@ -109,7 +109,9 @@ class StatusColumn:
             )
         rest = [value for value in self._values if value not in given]
         if strict or not event or len(rest) > 1:
-            self._require([name for group in groups for name in group])
+            # Where all else is 0 or no, a competing event that nobody had cannot be a misspelling.
+            excused = groups[1] if all(value.truth == 0 for value in rest) else []
+            self._require([name for group in groups for name in group if name not in excused])
         unclear = [v for v in rest if v.truth != 0] if censored else rest[1:] and rest
         if timed and unclear:
             raise DataError(

@@ -94,6 +94,6 @@ DEMOS = {
     ),
     "renal": Demo(
         "Published figures: validations of four renal-cancer nomograms, from a systematic review.",
-        (Step("pool", ("renal.csv",)),),
+        (Step("pool", ("renal.csv",), {"event_rate": 0.18}),),
     ),
 }

@@ -1,8 +1,8 @@
 """Multiple imputation by chained equations (van Buuren, Flexible Imputation of Missing Data).
 
-A number is drawn by predictive mean matching, so it is always a value that some patient has. A
-category is drawn by a chain of logistic regressions, one level against those after it. Every
-regression's coefficients are drawn from their posterior, and every one includes the outcome.
+Every regression includes the outcome: the event and, with follow-up, its Nelson-Aalen hazard
+(White and Royston, Stat Med 2009). That summary of follow-up weakens a strong effect by a tenth or
+more, so further cycles then draw by the Cox likelihood itself (Bartlett and others, SMMR 2015).
 """
 
 from collections.abc import Sequence
@@ -11,77 +11,96 @@ from dataclasses import dataclass
 import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, Bools, Floats
-from nomokit.fitting.arithmetic import combine, gram, project
-from nomokit.fitting.likelihood import newton
-from nomokit.fitting.links import risks_of
+from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.draws import draw_coefficients, draw_levels, draw_numbers
 from nomokit.fitting.samples import CoxSample, Sample
 
-DONORS, CYCLES = 5, 5
+CYCLES = 5
+_PROPOSALS = 12
 _MOST_COLUMNS = 60
 """Past this many, a regression keeps the columns that are most correlated with its target."""
 
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """A column with gaps as NaN. `levels` is 0 for numbers."""
+    """A column with gaps as NaN, and at least one known value. `levels` is 0 for numbers."""
 
     values: Floats
     levels: int = 0
 
+
+class _Chained:
+    """One variable's current values, and its rows of the features that the others see."""
+
+    def __init__(self, variable: Variable, first: int, rng: np.random.Generator) -> None:
+        self.levels, self.gap = variable.levels, np.isnan(variable.values)
+        self.rows = slice(first, first + (self.levels - 1 if self.levels else 1))
+        self.draw = draw_levels if self.levels else draw_numbers
+        self.values = known = variable.values
+        self.incomplete = bool(self.gap.any())
+        if self.incomplete:
+            self.values, known = self.values.copy(), known[~self.gap]
+            self.values[self.gap] = rng.choice(known, len(self.values) - len(known))
+        self._mean, self._sd = float(known.mean()), float(known.std()) or 1.0
+
     def features(self, values: Floats) -> Floats:
-        """What other variables' regressions see: indicators, or the value at unit spread."""
+        """Indicators, or the value at unit spread."""
         if self.levels:
             return np.asarray(values == np.arange(1, self.levels)[:, None], np.float64)
-        centred = values - values.mean()
-        return np.atleast_2d(centred / (np.sqrt(centred @ centred / len(centred)) or 1.0))
+        return np.atleast_2d((values - self._mean) / self._sd)
+
+    def effect(self, values: Floats, beta: Floats) -> Floats:
+        if self.levels:
+            return np.append(0.0, beta)[values.astype(np.int64)]
+        return np.asarray(beta[0] * (values - self._mean) / self._sd)
+
+    def fill(self, values: Floats, features: Floats) -> None:
+        self.values[self.gap] = values
+        features[self.rows] = self.features(self.values)
 
 
-def outcome_features(sample: Sample) -> Floats:
-    """The event and, with follow-up, its Nelson-Aalen hazard (White and Royston, Stat Med 2009).
-
-    A competing event adds its own indicator and hazard.
-    """
-    features = []
-    for cause in (EVENT, COMPETING):
-        happened = sample.status == cause
-        if happened.any():
-            features.append(happened * 1.0)
-            if isinstance(sample, CoxSample):
-                at_risk = len(sample) - sample.time.searchsorted(sample.time)
-                hazard = np.cumsum(happened / at_risk)
-                hazard = hazard[sample.time.searchsorted(sample.time, "right") - 1]
-                features.append(Variable(hazard).features(hazard)[0])
-    return np.array(features).reshape(len(features), len(sample))
-
-
-def impute(
-    variables: Sequence[Variable], outcome: Floats, rng: np.random.Generator
-) -> list[Floats]:
-    """One completed copy of each variable. Each must have at least one known value."""
-    gaps = [np.isnan(variable.values) for variable in variables]
-    filled = [
-        v.values.copy() if gap.any() else v.values for v, gap in zip(variables, gaps, strict=True)
-    ]
-    incomplete = [at for at, gap in enumerate(gaps) if gap.any()]
-    for at in incomplete:
-        filled[at][gaps[at]] = rng.choice(filled[at][~gaps[at]], int(gaps[at].sum()))
-    blocks = [np.ones((1, outcome.shape[1])), outcome]
-    blocks += [v.features(values) for v, values in zip(variables, filled, strict=True)]
-    edges = np.cumsum([len(block) for block in blocks])[1:]
-    features = np.concatenate(blocks)
+def impute(variables: Sequence[Variable], sample: Sample, rng: np.random.Generator) -> list[Floats]:
+    """One completed copy of each variable."""
+    fixed = np.array([np.ones(len(sample)), *_outcome_features(sample)])
+    chain: list[_Chained] = []
+    for variable in variables:
+        chain.append(_Chained(variable, chain[-1].rows.stop if chain else len(fixed), rng))
+    features = np.concatenate([fixed, *(each.features(each.values) for each in chain)])
+    incomplete = [each for each in chain if each.incomplete]
+    width = len(features) - len(fixed)
+    by_likelihood = sample.timed and 0 < width <= min(_MOST_COLUMNS, sample.events / 3)
     # With one incomplete variable nothing feeds back, so one cycle is already the limit.
-    for _ in range(CYCLES if len(incomplete) > 1 else 1):
-        for at in incomplete:
-            own = slice(edges[at], edges[at + 1])
-            x = _regressors(features, own, edges[0], gaps[at])
-            draw = _draw_levels if variables[at].levels else _draw_numbers
-            filled[at][gaps[at]] = draw(x, filled[at], gaps[at], rng)
-            features[own] = variables[at].features(filled[at])
-    return filled
+    for _ in range(1 if len(incomplete) < 2 else 2 if by_likelihood else CYCLES):
+        for each in incomplete:
+            x = _regressors(features, each.rows, len(fixed), each.gap)
+            each.fill(each.draw(x, each.values, ~each.gap, each.gap, 1, rng)[0], features)
+    if by_likelihood:
+        hazards = [_Hazard(sample, cause, len(fixed)) for cause in _causes(sample)]
+        for _ in range(CYCLES):
+            for hazard in hazards:
+                hazard.redraw(features, rng)
+            for each in incomplete:
+                _draw_by_likelihood(each, features, len(fixed), hazards, rng)
+    return [each.values for each in chain]
+
+
+def _causes(sample: Sample) -> list[int]:
+    return [cause for cause in (EVENT, COMPETING) if (sample.status == cause).any()]
+
+
+def _outcome_features(sample: Sample) -> list[Floats]:
+    features = []
+    for cause in _causes(sample):
+        features.append((sample.status == cause) * 1.0)
+        if sample.timed:
+            hazard = np.cumsum(features[-1] / (len(sample) - sample.time.searchsorted(sample.time)))
+            hazard = hazard[sample.time.searchsorted(sample.time, "right") - 1]
+            features.append((hazard - hazard.mean()) / (hazard.std() or 1.0))
+    return features
 
 
 def _regressors(features: Floats, own: slice, always: int, gap: Bools) -> Floats:
-    others = np.r_[: own.start, own.stop : len(features)]
+    others = np.delete(np.arange(len(features)), own)
     most = min(_MOST_COLUMNS, max(int((~gap).sum()) // 2, always))
     if len(others) > most:
         known = features[:, ~gap] - features[:, ~gap].mean(axis=1, keepdims=True)
@@ -92,48 +111,42 @@ def _regressors(features: Floats, own: slice, always: int, gap: Bools) -> Floats
     return features[others]
 
 
-def _noise(information: Floats, rng: np.random.Generator) -> Floats:
-    """A draw with the inverse of `information` as its covariance."""
-    root = np.linalg.cholesky(information)
-    return np.asarray(np.linalg.solve(root.T, rng.standard_normal(len(root))), np.float64)
+class _Hazard:
+    """A Cox model of one cause on the variables: its coefficients, and the events it expects."""
+
+    def __init__(self, sample: Sample, cause: int, first: int) -> None:
+        self.event, self._first = (sample.status == cause).astype(np.int8), first
+        self._order = CoxSample.ordering(self.event, sample.time)
+        self._sample = CoxSample.of(self.event[self._order], sample.time[self._order])
+        self.beta, self.expected = np.empty(0), np.empty(len(sample))
+
+    def redraw(self, features: Floats, rng: np.random.Generator) -> None:
+        x, own = features[self._first :].take(self._order, axis=1), self._sample
+        start = self.beta[self._first :] if len(self.beta) else np.zeros(len(x))
+        beta = draw_coefficients(x, own.event, own.weights, own.sets, start, rng)
+        self.expected[self._order] = own.at(combine(x, beta)).curvature
+        self.beta = np.append(np.zeros(self._first), beta)
 
 
-def _draw_numbers(x: Floats, values: Floats, gap: Bools, rng: np.random.Generator) -> Floats:
-    known = np.where(gap, 0.0, 1.0)
-    target = values - values[~gap].mean()
-    matrix = gram(x, known)
-    matrix[np.diag_indices(len(x))] += 1e-5 * (1 + matrix.diagonal())
-    beta = np.asarray(np.linalg.solve(matrix, project(x, known * target)), np.float64)
-    fitted = combine(x, beta)
-    spare = max(known.sum() - len(x), 1)
-    sigma = np.sqrt(known @ (target - fitted) ** 2 / rng.chisquare(spare))
-    wanted = combine(x, beta + sigma * _noise(matrix, rng))[gap]
-    donors = np.flatnonzero(~gap)
-    if np.ptp(fitted) == 0:
-        return np.asarray(rng.choice(values[donors], len(wanted)))
-    donors = donors[np.argsort(fitted[donors])]
-    ordered = fitted[donors]
-    # The nearest few donors form a window, and it starts where the midpoints say.
-    size = min(DONORS, len(donors))
-    start = ((ordered[:-size] + ordered[size:]) / 2).searchsorted(wanted)
-    picked = ordered[start + rng.integers(size, size=len(wanted))]
-    # Donors with equal predictions must be equally likely, however they happened to sort.
-    chosen = rng.integers(ordered.searchsorted(picked), ordered.searchsorted(picked, "right"))
-    return np.asarray(values[donors[chosen]])
+def _draw_by_likelihood(
+    each: _Chained, features: Floats, first: int, hazards: list[_Hazard], rng: np.random.Generator
+) -> None:
+    """Propose values from the other variables alone, then pick by how well each explains follow-up.
 
-
-def _draw_levels(x: Floats, values: Floats, gap: Bools, rng: np.random.Generator) -> Floats:
-    levels, counts = np.unique(values[~gap], return_counts=True)
-    levels = levels[np.argsort(counts, kind="stable")]
-    drawn, weights = np.full(int(gap.sum()), np.nan), np.where(gap, 0.0, 1.0)
-    # A weak prior keeps a level that some column predicts perfectly finite.
-    ridge, lacking = np.eye(len(x)) / 9, np.ascontiguousarray(x[:, gap])
-    ridge[0, 0] = 1e-3
-    for level in levels[:-1]:
-        event, start = (values == level) * 1.0, np.zeros(len(x))
-        start[0] = np.log(weights @ event / (weights @ (1 - event)))
-        fit = newton(x, event, weights, None, ridge, start, 1e-2)
-        chance = risks_of(combine(lacking, fit.beta + _noise(fit.information, rng)), 0.0, False)
-        drawn[np.isnan(drawn) & (rng.random(len(drawn)) < chance)] = level
-        weights = weights * (1 - event)
-    return np.where(np.isnan(drawn), levels[-1], drawn)
+    The current value is one of the proposals, which makes this an exact Markov step.
+    """
+    gap, current = each.gap, each.values[each.gap]
+    x = features[[0, *range(first, each.rows.start), *range(each.rows.stop, len(features))]]
+    proposed = each.draw(x, each.values, np.ones(len(gap), np.bool_), gap, _PROPOSALS, rng)
+    proposed = np.vstack([current, proposed])
+    effects = [each.effect(proposed, hazard.beta[each.rows]) for hazard in hazards]
+    changes = [np.clip(effect - effect[0], -30, 30) for effect in effects]
+    logliks = sum(
+        hazard.event[gap] * change - hazard.expected[gap] * np.exp(change)
+        for hazard, change in zip(hazards, changes, strict=True)
+    )
+    chances = np.cumsum(np.exp(logliks - np.max(logliks, axis=0)), axis=0)
+    picked = (chances < rng.random(len(current)) * chances[-1]).sum(axis=0), np.arange(len(current))
+    each.fill(proposed[picked], features)
+    for hazard, change in zip(hazards, changes, strict=True):
+        hazard.expected[gap] *= np.exp(change[picked])

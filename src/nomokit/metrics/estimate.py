@@ -28,7 +28,11 @@ class Estimate:
     def shifted(self, by: float) -> "Estimate":
         """The value and both limits moved together."""
         low, high = self.bounds
-        sides = (self.value + by, self.lower + by, self.upper + by)
+        # A limit that had reached a bound may have lain beyond it, so it stays there.
+        sides = [
+            self.value + by,
+            *(x if x in self.bounds else x + by for x in (self.lower, self.upper)),
+        ]
         value, lower, upper = (min(max(side, low), high) for side in sides)
         return Estimate(value, lower, upper, self.se, bounds=self.bounds)
 

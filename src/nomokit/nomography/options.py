@@ -53,9 +53,8 @@ class NomogramOptions:
 
     @property
     def cut_offs(self) -> tuple[float, ...]:
-        """The risk groups' cut-offs as numbers. The command line gives them as one text."""
-        parts = (part for given in self.risk_groups for part in str(given).split(","))
-        return tuple(_number(part) for part in parts)
+        """The risk groups' cut-offs as numbers."""
+        return tuple(_number(str(given)) for given in self.risk_groups)
 
 
 @dataclass(frozen=True, kw_only=True)

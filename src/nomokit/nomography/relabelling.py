@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 
-from nomokit.cohort.labels import _read as read_labels
+from nomokit.cohort.labels import read_labels
 from nomokit.cohort.spelling import name_key
 from nomokit.errors import OptionError
 from nomokit.model.model import Model

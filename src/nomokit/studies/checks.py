@@ -10,7 +10,13 @@ from nomokit.findings import Finding, flag, note
 from nomokit.fitting.arithmetic import gram
 from nomokit.kinds.assessment import Assessment
 from nomokit.kinds.kind import Kind, kind_of
+from nomokit.model.design import Design
+from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
+from nomokit.nomography.chart import check_survival_axes
+from nomokit.nomography.options import NomogramOptions
+from nomokit.nomography.patient import worked_patient
+from nomokit.nomography.points import points_scale
 from nomokit.studies.options import FitOptions
 from nomokit.studies.training import Workspace
 from nomokit.wording import count, listing, quoted
@@ -64,6 +70,13 @@ def _first_fault(
         return None  # The last term has something of its own, and the LASSO can share the rest.
     names = quoted(design.terms[term].label for term in tangled)
     return tangled[-1], f"{names} are collinear: one follows from the rest", "Leave one out"
+
+
+def check_drawing(model: Model, options: NomogramOptions, candidates: Design | None = None) -> None:
+    """Refuse, before the long work, what the nomogram would refuse after it."""
+    check_survival_axes(options, model.outcome.kind)
+    if options.patient is not None and (scale := points_scale(model)):
+        worked_patient(model, scale, options.patient, candidates)
 
 
 def separation_findings(space: Workspace, separated: Sequence[int]) -> tuple[Finding, ...]:

@@ -6,7 +6,7 @@ from math import floor, log10, prod
 import numpy as np
 
 from nomokit.arrays import Floats, Ints
-from nomokit.cohort.spelling import TRUTH, name_key, value_key
+from nomokit.cohort.spelling import SIDES, name_key, value_key
 from nomokit.errors import ModelError
 from nomokit.findings import Finding, flag
 from nomokit.model.model import Model
@@ -172,5 +172,5 @@ def _codes_in(predictor: Predictor, levels: tuple[str, ...]) -> Floats:
 
 def _level_keys(levels: tuple[str, ...]) -> list[str]:
     keys = [value_key(level) for level in levels]
-    two_sided = len(keys) == 2 and {TRUTH.get(key) for key in keys} == {0, 1}
-    return [str(TRUTH[key]) for key in keys] if two_sided else keys
+    two_sided = len(keys) == 2 and {SIDES.get(key) for key in keys} == {0, 1}
+    return [str(SIDES[key]) for key in keys] if two_sided else keys

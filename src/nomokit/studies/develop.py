@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -22,7 +24,7 @@ from nomokit.model.predictors import Categorical
 from nomokit.studies.associations import check_hazards, hazard_findings, univariable
 from nomokit.studies.bootstrap import Progress, silent
 from nomokit.studies.centres import Centres, leave_centres_out
-from nomokit.studies.checks import performance_findings
+from nomokit.studies.checks import check_drawing, performance_findings
 from nomokit.studies.describing import (
     Description,
     Flow,
@@ -99,9 +101,10 @@ def develop(
         training, held = split(sorting.kept, options.holdout, options.seed)
     setup = set_up(training, read.formula, options)
     recipe, fitted = setup.recipe, run_recipe(setup, setup.recipe, options)
+    check_drawing(fitted.model, options, setup.space.design)
     # Read before the long work, so that a fault in one of them costs no waiting.
     others = [
-        read_cohorts(each, [fitted.model], None, options, name)[0]
+        read_cohorts(each, [fitted.model], None, _for_external(each, source, options), name)[0]
         for name, each in external.items()
     ]
     internal = _internal(setup, recipe, fitted, options, progress)
@@ -166,6 +169,15 @@ def _check_external(external: Mapping[str, Source], options: DevelopOptions) -> 
             f"An external cohort is named {taken[0]!r}, as the results name figures of their own. "
             "Rename it."
         )
+
+
+def _for_external(external: Source, source: Source, options: DevelopOptions) -> DevelopOptions:
+    """The sheet is the development file's alone. Its encoding holds for files of its format."""
+    formats = {
+        Path(each).suffix.lower() if isinstance(each, str | PathLike) else None
+        for each in (external, source)
+    }
+    return replace(options, sheet=None, encoding=options.encoding if len(formats) == 1 else None)
 
 
 def _internal(

@@ -137,7 +137,11 @@ def _changes(model: Model, name: str) -> tuple[list[str], list[float]]:
         low, high = (_quantile(model, name, level) for level in (tail, 1 - tail))
         if low < high:
             break
-    return [f"{number(high)} vs {number(low)}"], [low, high]
+    # A curve may turn, which its two ends alone would hide.
+    turns = any(isinstance(basis.shape, Spline | Polynomial) for basis in bases)
+    middle = _quantile(model, name, 0.5)
+    values = [low, middle, high] if turns and low < middle < high else [low, high]
+    return [f"{number(value)} vs {number(low)}" for value in values[1:]], values
 
 
 def contrasts(model: Model) -> tuple[Contrast, ...]:
@@ -166,8 +170,8 @@ def effect_curves(model: Model) -> tuple[EffectCurve, ...]:
         values, curves = np.linspace(low, high, 120), {}
         for given, others in _settings(model, name):
             logs, errors = _differences(model, name, np.append(middle, values), others)
-            value, lower, upper = np.exp(np.clip(logs + np.outer([0, -Z95, Z95], errors), -30, 30))
-            curves[given] = Band(value, np.where(errors >= 0, lower, np.nan), upper)
+            sides = np.exp(np.clip([logs, logs - Z95 * errors, logs + Z95 * errors], -30, 30))
+            curves[given] = Band(sides[0], sides[1], sides[2])
         found.append(EffectCurve(predictor, values, curves))
     return tuple(found)
 

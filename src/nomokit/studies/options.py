@@ -23,13 +23,9 @@ def _number(option: str, given: object, low: float, high: float, wanted: str) ->
     return value
 
 
-def _each(given):
-    return [p for e in given for p in e.split(",")]
-
-
 @dataclass(frozen=True, kw_only=True)
 class StudyOptions(CohortOptions):
-    """What every study of patients takes."""
+    """Horizons, missing values and chance."""
 
     horizons: Sequence[str] = ()
     """The times at which to predict, such as 3,5, in the model's time unit."""
@@ -64,7 +60,7 @@ class StudyOptions(CohortOptions):
     def times(self) -> tuple[float, ...]:
         """The horizons as rising numbers."""
         wanted = "times above zero, such as 3,5"
-        return tuple(sorted({_number("horizons", t, 0, math.inf, wanted) for t in _each(self.horizons)}))
+        return tuple(sorted({_number("horizons", t, 0, math.inf, wanted) for t in self.horizons}))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,13 +133,13 @@ class JudgingOptions(StudyOptions, NomogramOptions):
     @property
     def cutoffs(self) -> tuple[float, ...]:
         wanted = "risks between 0 and 1, such as 0.2 for 20%"
-        return tuple(sorted({_number("thresholds", t, 0, 1, wanted) for t in _each(self.thresholds)}))
+        return tuple(sorted({_number("thresholds", t, 0, 1, wanted) for t in self.thresholds}))
 
     @property
     def complication_rates(self) -> dict[str, float]:
         given = self.complications
         pairs = (
-            given.items() if isinstance(given, Mapping) else [e.rpartition("=")[::2] for e in _each(given)]
+            given.items() if isinstance(given, Mapping) else [e.rpartition("=")[::2] for e in given]
         )
         wanted = "rates between 0 and 1, as sepsis=0.01"
         return {

@@ -10,7 +10,7 @@ from nomokit.arrays import EVENT, Columns, Ints
 from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
 from nomokit.findings import Finding, flag, note
-from nomokit.fitting.imputation import Variable, impute, outcome_features
+from nomokit.fitting.imputation import Variable, impute
 from nomokit.fitting.samples import Sample
 from nomokit.kinds.kind import kind_of
 from nomokit.model.predictors import Categorical
@@ -150,5 +150,5 @@ def impute_once(cohort: Cohort, sample: Sample, rng: np.random.Generator) -> Col
         Variable(cohort.columns[p.name], len(p.levels) if isinstance(p, Categorical) else 0)
         for p in cohort.predictors
     ]
-    filled = impute(variables, outcome_features(sample), rng)
+    filled = impute(variables, sample, rng)
     return {p.name: values for p, values in zip(cohort.predictors, filled, strict=True)}

@@ -20,7 +20,7 @@ from nomokit.metrics.rubin import pooled
 from nomokit.model.model import Model
 from nomokit.model.parser import parse_response
 from nomokit.studies.case_mix import LocalRefit, Shift, case_mix, local_refit
-from nomokit.studies.checks import few_events_findings, performance_findings
+from nomokit.studies.checks import check_drawing, few_events_findings, performance_findings
 from nomokit.studies.describing import Description, Flow, by_outcome, compare_incomplete, flow_of
 from nomokit.studies.horizons import check_horizons, choose_horizons
 from nomokit.studies.judging import Part, by_subgroup, judge, plan_for, predict_sets
@@ -91,6 +91,8 @@ def validate(
     subjects = {
         label: s if isinstance(s, str) else s.in_unit(unit) for label, s in subjects.items()
     }
+    if len(subjects) == 1 and isinstance(only := next(iter(subjects.values())), Model):
+        check_drawing(only, options)
     sorting = _shared_patients(cohorts, subjects, options)
     horizons, on_horizons = validation_horizons(subjects, sorting.kept, options)
     each = []

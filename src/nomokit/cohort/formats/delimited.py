@@ -129,9 +129,12 @@ class _Text:
             return None
         names = [str(place) for place in range(len(header.cells))]
         types = dict.fromkeys(names, pa.string())
+        # Arrow's threads may let go of their input after Python has shut down, so they must own it.
+        owned = pa.allocate_buffer(len(data) - start)
+        memoryview(owned).cast("B")[:] = memoryview(data)[start:]
         try:
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(data).slice(start),
+                owned,
                 pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 21),
                 pyarrow.csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),

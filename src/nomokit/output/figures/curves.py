@@ -19,6 +19,8 @@ from nomokit.output.report.cells import decimal, whole
 from nomokit.wording import number
 
 DASHED = (0, (4, 3))
+_RISING = tuple(PALETTE[at] for at in (0, 5, 2, 4, 1, 3))
+"""From cool to warm, for groups of rising risk."""
 _LEGEND: dict[str, Any] = {"fontsize": 7, "handlelength": 1.6, "labelspacing": 0.3}
 
 
@@ -73,7 +75,7 @@ def _calibration_panel(axes: Axes, at: AtHorizon) -> None:
             found.corrected_curve,
             color=HIGHLIGHT,
             linewidth=1,
-            linestyle=(0, (2, 1.2)),
+            linestyle=(0, (2.5, 2.5)),
         )[0]
         marks = axes.plot(
             x, found.corrected_groups, "x", color=HIGHLIGHT, markersize=4.5, markeredgewidth=1
@@ -161,7 +163,7 @@ def _decision_panel(axes: Axes, models: Mapping[str, AtHorizon]) -> None:
                 found.corrected,
                 color=HIGHLIGHT,
                 linewidth=1,
-                linestyle=(0, (2, 1.2)),
+                linestyle=(0, (2.5, 2.5)),
             )
             entries.append((line[0], "Corrected for optimism"))
     widest = max(curves.values(), key=lambda found: found.thresholds[-1])
@@ -191,7 +193,9 @@ def risk_groups_figure(
     top = min(1.0, 1.1 * max(np.nanmax(groups.observed.upper) for groups, _ in views.values()))
     for axes, (cohort, (groups, names)) in zip(grid, views.items(), strict=True):
         end, ticks = groups.times[-1], groups.times[groups.ticks]
-        for group, (name, colour) in enumerate(zip(names, PALETTE, strict=False)):
+        for group, (name, colour) in enumerate(
+            zip(names, _RISING if len(names) > 3 else _RISING[::2], strict=False)
+        ):
             _group_curve(axes, groups, group, colour, survival)
             _numbers_at_risk(axes, groups, group, name, colour)
         axes.text(

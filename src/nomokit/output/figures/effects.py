@@ -32,7 +32,7 @@ from nomokit.studies.effects import EffectCurve
 from nomokit.wording import number
 
 MOST_PANELS = 12
-_LINE = 0.19
+_LINE = 0.22
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class RatioRow:
 
 
 def _ratio_scale(axis: Axis, low: float, high: float) -> None:
-    steps = (1, 2, 5) if high / low < 300 else (1,)
-    locator = LogLocator(subs=steps) if high / low > 5 else MaxNLocator(5, steps=[1, 2, 5, 10])
+    steps = (1, 1.5, 2, 3, 5, 7) if high / low < 12 else (1, 2, 5) if high / low < 300 else (1,)
+    locator = LogLocator(subs=steps) if high / low > 2.5 else MaxNLocator(5, steps=[1, 2, 5, 10])
     axis.set_major_locator(locator)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 3)))

@@ -1,7 +1,6 @@
 """The forest plot: one line a study or centre, in groups, each with its pooled diamond."""
 
 import math
-import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -16,6 +15,7 @@ from nomokit.meta.performance import Measure, Pooled
 from nomokit.meta.scales import LOG, NATURAL
 from nomokit.metrics.estimate import Estimate
 from nomokit.output.figures.fonts import text_inches
+from nomokit.output.figures.labels import wrapped
 from nomokit.output.figures.style import (
     ACCENT,
     FAINT,
@@ -93,10 +93,14 @@ def forest_figure(groups: Sequence[ForestGroup], measure: Measure, unit: str = "
 
 def _lines(group: ForestGroup) -> list[_Line]:
     pooled = group.pooled
-    lines = [_Line(part, "heading") for part in _wrapped(group.title, PAGE_INCHES - 1) if part]
+    lines = [
+        _Line(part, "heading")
+        for part in wrapped(group.title, PAGE_INCHES - 1, TEXT_POINTS)
+        if part
+    ]
     weights = pooled.weights if pooled else [math.nan] * len(group.studies)
     for study, weight in zip(group.studies[group.part], weights[group.part], strict=True):
-        first, *rest = _wrapped(study.label, LABEL_INCHES)
+        first, *rest = wrapped(study.label, LABEL_INCHES, TEXT_POINTS)
         counts = (
             "" if math.isnan(study.patients) else f"{whole(study.events)} / {whole(study.patients)}"
         )
@@ -113,17 +117,6 @@ def _lines(group: ForestGroup) -> list[_Line]:
     tau2 = "" if math.isnan(fit.tau2) else f", τ² = {decimal(fit.tau2)}"
     spread = f"I² = {decimal(fit.i2, 0)}%{tau2}, Q = {decimal(fit.q, 1)} ({p_clause(fit.q_p)})"
     return [*lines, _Line(spread, "remark")]
-
-
-def _wrapped(label: str, inches: float) -> list[str]:
-    """Lines that each fit, however wide the script's characters are."""
-    characters = max(len(label), 1)
-    while True:
-        parts = textwrap.wrap(label, characters) or [""]
-        widest = max(text_inches(part, TEXT_POINTS) for part in parts)
-        if widest <= inches:
-            return parts
-        characters = max(1, min(characters - 1, int(characters * inches / widest)))
 
 
 def _cells(line: _Line) -> tuple[str, ...]:

@@ -17,6 +17,11 @@ from nomokit.output.study.summary import development_summary
 from nomokit.studies.develop import Development
 from nomokit.wording import count, listing
 
+_IGNORED = (
+    "The multivariable intervals and p-values ignore selection: the same data chose these terms, "
+    "so the intervals are too narrow and the p-values too small."
+)
+
 
 def development_bundle(study: Development, command: str, inputs: Sequence[str]) -> Bundle:
     model, options, summary = study.model, study.options, development_summary(study)
@@ -36,7 +41,13 @@ def development_bundle(study: Development, command: str, inputs: Sequence[str]) 
         verdict_part(summary, study.findings),
         drawing_part(model, study.columns, options, study.candidates),
         patients_part([study.flow, *(test.flow for test in external.values())], described, outcome),
-        model_part(model, {"Univariable": study.univariable}, "Multivariable", study.hazards),
+        model_part(
+            model,
+            {"Univariable": study.univariable},
+            "Multivariable",
+            study.hazards,
+            _IGNORED * study.recipe.selects,
+        ),
         performance_part(summary.series, drawn, outcome),
         selection_part(study),
         decisions_part(drawn, outcome, options, shared=False),

@@ -34,11 +34,13 @@ def model_part(
     beside: Mapping[str, Sequence[Contrast]],
     own: str,
     hazards: Proportionality | None = None,
+    caveat: str = "",
 ) -> Part:
     """`beside` holds other ratios to set before the model's, which go by the name `own`."""
     kind, series = kind_of(model.outcome), {**beside, own: contrasts(model)}
-    said = " ".join([*model.origin.history, model.origin.no_interval]).strip()
-    blocks: list[Block] = [Paragraph(said), *ratio_blocks("ratios", series, kind.ratio)]
+    caveat = model.origin.no_interval or caveat
+    said = " ".join(model.origin.history)
+    blocks: list[Block] = [Paragraph(said), *ratio_blocks("ratios", series, kind.ratio, caveat)]
     tests = _test_rows(model, hazards)
     if tests:
         blocks.append(_tests_table(tests, hazards))
@@ -91,7 +93,7 @@ def ratio_text(estimate: Estimate) -> str:
     def text(value: float) -> str:
         return (
             decimal(value, 3)
-            if abs(estimate.value - 1) < 0.02
+            if abs(estimate.value - 1) < 0.05 and not estimate.upper - estimate.lower > 0.1
             else decimal(value, 2)
             if 0.1 <= value < 100
             else significant(value, 2)
@@ -102,7 +104,9 @@ def ratio_text(estimate: Estimate) -> str:
     return f"{text(estimate.value)} ({text(estimate.lower)} to {text(estimate.upper)})"
 
 
-def ratio_blocks(name: str, series: Mapping[str, Sequence[Contrast]], ratio: str) -> list[Block]:
+def ratio_blocks(
+    name: str, series: Mapping[str, Sequence[Contrast]], ratio: str, note: str = ""
+) -> list[Block]:
     """A table and a forest plot of the same ratios from one or two analyses."""
     found: dict[Key, dict[str, Contrast]] = {}
     for analysis, each in ((analysis, c) for analysis, own in series.items() for c in own):
@@ -125,7 +129,7 @@ def ratio_blocks(name: str, series: Mapping[str, Sequence[Contrast]], ratio: str
         rows.append(cells)
     header = ["Predictor", "Contrast", *(h for a in series for h in [a, "p"][: 1 + (a in tested)])]
     caption = f"{ratio.capitalize()}s, with 95% intervals."
-    table = Table(caption, header, cut_short(rows, name), text_columns=2)
+    table = Table(caption, header, cut_short(rows, name), note, text_columns=2)
     lines = _forest_rows(keys[:_MOST_DRAWN], found)
     shown = f" The first {_MOST_DRAWN} are shown." * (len(keys) > _MOST_DRAWN)
     return [

@@ -84,10 +84,8 @@ def development_summary(study: "Development") -> Summary:
         new = interval(pooled.prediction.lower, pooled.prediction.upper, 2)
         expect = f"; in a new centre, expect {new}" if len(study.centres.scored) > 2 else ""
         lines.append(
-
-                "Leaving out one centre at a time gives a pooled "
-                f"{verdict.stated(METRIC_NAMES[headline], pooled.estimate)}{expect}."
-
+            "Leaving out one centre at a time gives a pooled "
+            f"{verdict.stated(METRIC_NAMES[headline], pooled.estimate)}{expect}."
         )
     if len(study.tests) == bool(study.options.holdout):
         lines.append("It has not been tested on patients from elsewhere; do that before using it.")
@@ -144,10 +142,8 @@ def adjustment_sentences(adjustments: Sequence["Adjustment"], outcome: Outcome) 
         level = "log baseline hazard" if outcome.timed else "intercept"
         if each.is_new:
             sentences.append(
-
-                    "The model had none of its own; its "
-                    f"{verdict.stated(f'{level}{when} is', each.shift)}."
-
+                "The model had none of its own; its "
+                f"{verdict.stated(f'{level}{when} is', each.shift)}."
             )
             continue
         sentences.append(f"The {verdict.stated(f'{level}{when} moves by', each.shift)}.")

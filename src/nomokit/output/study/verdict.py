@@ -51,7 +51,7 @@ def spread_of_risks(judged: Assessment, internal: bool) -> str:
             f"Its effects are too {'strong' if slope.upper < 1 else 'weak'} "
             f"for these patients {figure}."
         )
-    if slope.upper - slope.lower > 0.6:
+    if slope.lower < 0.7 or slope.upper > 1.4:
         return (
             f"These patients are too few to tell whether its effects are the right size {figure}."
         )

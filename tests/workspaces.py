@@ -1,0 +1,34 @@
+"""The insides of a study, for tests of the layers beneath the verbs."""
+
+import numpy as np
+from from_r import OUTCOMES, PATIENTS
+
+from nomokit.api.options import build_options
+from nomokit.cohort.development import development_cohort
+from nomokit.model.parser import parse_formula
+from nomokit.studies.bootstrap import Resampler
+from nomokit.studies.fit import run_recipe, set_up
+from nomokit.studies.judging import plan_for, predict_sets
+from nomokit.studies.options import DevelopOptions
+
+
+def setup_for(kind, right, table=PATIENTS, **given):
+    """The set-up and its options. Patients keep their order as far as the likelihood allows."""
+    left, shared = OUTCOMES[kind]
+    options = build_options(DevelopOptions, shared | given)
+    read = development_cohort(table, parse_formula(f"{left} ~ {right}"), options)
+    return set_up(read.cohort, read.formula, options), options
+
+
+def positions(setup):
+    """Each analysed patient's position in the table."""
+    rows = setup.space.patients.cohort.rows
+    return rows - rows.min()
+
+
+def resampler_for(setup, options):
+    model = run_recipe(setup, setup.recipe, options).model
+    patients = setup.space.patients
+    predictions = predict_sets(model, patients, model.horizons)[0]
+    plan = plan_for(patients, predictions, model.horizons, options)
+    return Resampler(setup.space, setup.recipe, plan, None, np.arange(len(patients.sample)), 1)
