@@ -41,12 +41,16 @@ def sole_type(annotation: Any) -> Any:
     return kinds[0] if len(kinds) == 1 else None
 
 
+def split_values(text: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.split(",") if part.strip())
+
+
 def _several(value: object) -> object:
     """Values as text; the options class turns them into numbers where it needs to."""
     if isinstance(value, Mapping):
         return {_text(key): _text(each) for key, each in value.items()}
     if isinstance(value, str) or not isinstance(value, Iterable):
-        return tuple(part.strip() for part in _text(value).split(",") if part.strip())
+        return split_values(_text(value))
     return tuple(_text(each) for each in value)
 
 

@@ -3,15 +3,15 @@
 import ast
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
-from nomokit.api.options import sole_type, takes_several
+from nomokit.api.options import sole_type, split_values, takes_several
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -43,17 +43,22 @@ def _parameter(options: type, field: Field[Any]) -> inspect.Parameter:
         help=" ".join(_docstrings(owner.__module__)[owner.__name__, field.name].split()),
         group=_group(heading, options.__mro__.index(owner)),
         show_default=bool(field.default),
-        converter=(lambda _, tokens: ",".join(token.value for token in tokens))
-        if several
-        else None,
-        allow_repeating=several or None,
+        converter=_split if several else None,
         allow_leading_hyphen=field.name == "missing_codes",
     )
     kind = list[str] if several else sole_type(field.type) or str
-    annotation = Annotated[kind, shown]  # type: ignore[valid-type]
+    annotation = Annotated[kind | None, shown]  # type: ignore[valid-type]
     return inspect.Parameter(
-        field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation
+        field.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None if several else field.default,
+        annotation=annotation,
     )
+
+
+def _split(_: object, tokens: Sequence[Token]) -> list[str]:
+    """Values may be joined by commas, or given one flag at a time."""
+    return [value for token in tokens for value in split_values(token.value)]
 
 
 @cache
