@@ -1,10 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import assert_same_patients, cohort_of, developed, flagged, patients, said
+from tables import cohort_of, developed, flagged, patients, said
 
-from nomokit.cohort.development import development_cohort
-from nomokit.cohort.options import CohortOptions
 from nomokit.errors import DataError, FormulaError, OptionError
 from nomokit.model.parser import parse_formula
 from nomokit.model.predictors import Categorical, Numeric
@@ -102,16 +100,6 @@ def test_a_repeated_id_stops():
         )
         == 4
     )
-
-
-def test_without_the_audit_only_flags_are_lost():
-    table, formula = patients(age=[40, 50, 60, 999]), parse_formula("died ~ age")
-    full, quick = (
-        development_cohort(table, formula, CohortOptions(), audit=audit).cohort
-        for audit in (True, False)
-    )
-    assert_same_patients(quick, full)
-    assert (bool(flagged(full)), bool(flagged(quick))) == (True, False)
 
 
 def test_labels_come_from_a_mapping_or_a_file(tmp_path):

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nomokit.api.memory import reusing_memory
 from nomokit.findings import Finding
 
 if TYPE_CHECKING:
@@ -33,7 +34,10 @@ def working(bar: bool = False) -> Iterator["Progress"]:
         "First run: compiling for this computer, which takes some seconds. Later runs skip this."
     )
     with ExitStack() as stack:
-        stack.enter_context(on_first_compile(lambda: console.print(notice, style="dim")))
+        stack.enter_context(reusing_memory())
+        stack.enter_context(
+            on_first_compile(lambda: console.print(notice, style="dim", soft_wrap=True))
+        )
         if not (bar and (console.is_terminal or console.is_jupyter)):
             yield lambda stage, done, total: None
             return

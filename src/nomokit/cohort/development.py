@@ -40,10 +40,8 @@ def development_cohort(
     formula: Formula,
     options: CohortOptions,
     groupings: Sequence[str] = (),
-    *,
-    audit: bool = True,
 ) -> Development:
-    """Read and check patients. `audit=False` skips the checks that only flag."""
+    """Read and check patients."""
     extras = [*groupings, *([options.id] if options.id else [])]
     table = read_table(source, options, [*formula.named_columns, *extras])
     table.require([*formula.named_columns, *extras])
@@ -59,8 +57,7 @@ def development_cohort(
         refuse_unfit_predictor(column, observed, name in formula.numeric_columns)
     formula, findings = _expanded(formula, observed, options, groupings)
     inputs = _inputs(observed.table, formula)
-    if audit:
-        findings += _audit(observed, inputs, named, identified=options.id is not None)
+    findings += _audit(observed, inputs, named, identified=options.id is not None)
     return Development(observed.cohort(inputs, groupings, findings), formula)
 
 

@@ -6,7 +6,7 @@ The versions here vectorise, and are tested against NumPy to rounding error.
 
 import numpy as np
 
-from nomokit.arrays import Floats
+from nomokit.arrays import Floats, Ints
 from nomokit.fitting.compiled import elementary, kernel, vector_kernel
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -48,14 +48,29 @@ def dot(left: Floats, right: Floats) -> float:
 @kernel
 def combine(x: Floats, beta: Floats) -> Floats:
     """beta @ x. Equal patients get bit-equal results, which BLAS does not promise."""
-    result = np.zeros(x.shape[1])
+    result = np.empty(x.shape[1])
+    combine_into(x, beta, result)
+    return result
+
+
+@kernel
+def combine_into(x: Floats, beta: Floats, result: Floats) -> None:
     for start in range(0, x.shape[1], _BLOCK):
         part = result[start : start + _BLOCK]
+        part[:] = 0.0
         for j in range(len(beta)):
             coefficient, column = beta[j], x[j, start : start + _BLOCK]
             if coefficient != 0:
                 for i in range(len(part)):
                     part[i] += coefficient * column[i]
+
+
+@kernel
+def gathered(values: Floats, order: Ints) -> Floats:
+    """values[order]. In a loop of its own, the processor waits for many far-off reads at once."""
+    result = np.empty(len(order))
+    for at in range(len(order)):
+        result[at] = values[np.uint64(order[at])]
     return result
 
 

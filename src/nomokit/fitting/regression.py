@@ -63,7 +63,9 @@ def fit_terms(
     columns = layout.columns(terms)
     x = problem.z if len(columns) == layout.size else problem.z[columns]
     null = sample.null_start(len(columns))
-    result = _maximise(x, problem, null if start is None else start[columns])
+    result = _maximise(
+        x, problem, _first_guess(x, problem, null) if start is None else start[columns]
+    )
     basis = np.eye(len(columns))
     if result.state == SINGULAR:
         basis = _visible_directions(x, sample.weights, layout.lead)
@@ -82,6 +84,16 @@ def fit_terms(
     inverse = basis @ _inverse(result.information) @ basis.T
     deficient = len(x) < len(columns)
     return Fit(tuple(terms), beta, result.loglik, len(x), inverse, separated, deficient)
+
+
+def _first_guess(x: Floats, problem: Problem, null: Floats) -> Floats:
+    """On many rows, a fit to a few of them saves half the passes over the rest."""
+    if x.shape[1] < 200_000:
+        return null
+    rows = np.arange(0, x.shape[1], 23)
+    few = problem.sample.take(rows).weighted(problem.sample.weights[rows])
+    result = _maximise(x.take(rows, axis=1), replace(problem, sample=few, tolerance=1e-2), null)
+    return result.beta if result.state == CONVERGED else null
 
 
 def _maximise(x: Floats, problem: Problem, start: Floats, ridge: Floats | None = None) -> Maximum:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from nomokit.arrays import Floats, Ints
-from nomokit.fitting.arithmetic import combine, gram, project
+from nomokit.fitting.arithmetic import combine, combine_into, gram, project
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,8 @@ class Standardiser:
     blocks: tuple[_Block, ...]
 
     def apply(self, raw: Floats) -> Floats:
-        z = np.ones((self.layout.size, raw.shape[1]))
+        z = np.empty((self.layout.size, raw.shape[1]))
+        z[: self.layout.lead] = 1
         for term, block in enumerate(self.blocks):
             centred = raw[block.raw] - self.centre[block.raw, None]
             _fill(z, self.layout.span(term), centred, block)
@@ -133,6 +134,6 @@ def _learn_block(
 def _fill(z: Floats, span: range, centred: Floats, block: _Block) -> None:
     lent = z[block.lenders]
     for column, own, borrowed in zip(span, block.own, block.borrowed, strict=True):
-        z[column] = combine(centred, own)
+        combine_into(centred, own, z[column])
         if len(lent):
             z[column] -= combine(lent, borrowed)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from nomokit.arrays import Floats, Ints
-from nomokit.fitting.arithmetic import dot, exp
+from nomokit.fitting.arithmetic import dot, exp, gathered
 from nomokit.fitting.compiled import kernel, vector_kernel
 from nomokit.metrics.estimate import Estimate, wald
 
@@ -22,15 +22,14 @@ _POWERS = np.arange(16.0)
 
 
 @vector_kernel
-def _against_lower(score: Floats, order: Ints, weights: Floats, scale: float) -> Floats:
-    """For each patient, the sum of the pair function over those before them in `order`.
+def _against_earlier(ordered: Floats, weights: Floats, scale: float) -> Floats:
+    """For each sorted score, the sum of the pair function over those before it.
 
     The second row is the sum of its derivative.
     """
-    sums, running = np.zeros((2, len(order))), np.zeros(len(_SERIES))
-    for at in range(1, len(order)):
-        i, before = order[at], order[at - 1]
-        gap, weight = abs(scale * (score[i] - score[before])), weights[before]
+    sums, running = np.zeros((2, len(ordered))), np.zeros(len(_SERIES))
+    for i in range(1, len(ordered)):
+        gap, weight = abs(scale * (ordered[i] - ordered[i - 1])), weights[i - 1]
         total = slope = 0.0
         for k in range(len(running)):
             running[k] = (running[k] + weight) * exp(-min(_POWERS[k] * gap, 40.0))
@@ -47,7 +46,8 @@ def gonen_heller_value(score: Floats, order: Ints, weights: Floats, slope: float
     for weight in weights:
         size += weight
     copies = (dot(weights, weights) - size) / 4
-    total = dot(weights, _against_lower(score, order, weights, slope)[0]) + copies
+    weights = gathered(weights, order)
+    total = dot(weights, _against_earlier(gathered(score, order), weights, slope)[0]) + copies
     value = total / (size * (size - 1) / 2)
     return value if slope >= 0 else 1 - value
 
@@ -66,9 +66,10 @@ def gonen_heller(
     if np.isnan(slope.value):
         return Estimate(0.5 if score[order[0]] == score[order[-1]] else np.nan)
     rows, ones = len(score), np.ones(len(score))
-    lower = _against_lower(score, order, ones, slope.value)
-    higher = _against_lower(score, order[::-1].copy(), ones, slope.value)
-    gradient = (lower[1] - higher[1]) / (rows * (rows - 1) / 2)
+    lower = _against_earlier(score[order], ones, slope.value)
+    higher = _against_earlier(score[order[::-1]], ones, slope.value)[:, ::-1]
+    gradient = np.empty(rows)
+    gradient[order] = (lower[1] - higher[1]) / (rows * (rows - 1) / 2)
     if model_variance:
         variance = model_variance(gradient * slope.value)
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nomokit.arrays import Floats, Ints
+from nomokit.fitting.arithmetic import gathered
 from nomokit.fitting.compiled import kernel
 from nomokit.metrics.weighting import Horizon, Influence
 
@@ -14,33 +15,38 @@ _STEPS = 500
 
 @kernel
 def placements(score: Floats, order: Ints, cases: Floats, controls: Floats) -> tuple[float, Floats]:
-    """The AUC, and the share of the other group that each patient is ranked rightly against.
+    """The AUC and, in `order`, the share of the other group that each is ranked rightly against.
 
     Equal scores earn half credit.
     """
+    score, cases, controls = (
+        gathered(score, order),
+        gathered(cases, order),
+        gathered(controls, order),
+    )
     all_cases = all_controls = 0.0
     for i in range(len(score)):
         all_cases, all_controls = all_cases + cases[i], all_controls + controls[i]
     placed = np.empty(len(score))
     area = cases_below = controls_below = tied_cases = tied_controls = 0.0
     start = 0
-    for at in range(len(order)):
-        tied_cases += cases[order[at]]
-        tied_controls += controls[order[at]]
-        if at + 1 == len(order) or score[order[at + 1]] != score[order[at]]:
+    for i in range(len(score)):
+        tied_cases, tied_controls = tied_cases + cases[i], tied_controls + controls[i]
+        if i + 1 == len(score) or score[i + 1] != score[i]:
             as_case = (controls_below + tied_controls / 2) / all_controls
             as_control = 1 - (cases_below + tied_cases / 2) / all_cases
-            for tied in range(start, at + 1):
-                placed[order[tied]] = as_case if cases[order[tied]] > 0 else as_control
+            for tied in range(start, i + 1):
+                placed[tied] = as_case if cases[tied] > 0 else as_control
             area += tied_cases * as_case
             cases_below, controls_below = cases_below + tied_cases, controls_below + tied_controls
-            start, tied_cases, tied_controls = at + 1, 0.0, 0.0
+            start, tied_cases, tied_controls = i + 1, 0.0, 0.0
     return area / all_cases, placed
 
 
 def auc(seen: Horizon, score: Floats, order: Ints) -> Influence:
     """DeLong's errors for a binary outcome; with follow-up, the cumulative/dynamic AUC's."""
-    area, placed = placements(score, order, seen.cases, seen.controls)
+    placed = np.empty(len(score))
+    area, placed[order] = placements(score, order, seen.cases, seen.controls)
     cases, controls = float(seen.cases.sum()), float(seen.controls.sum())
     if not (cases and controls):
         return Influence(np.nan, placed * np.nan)

@@ -69,9 +69,9 @@ class Categorical:
 
     def counts(self, codes: Floats) -> Floats:
         """How many patients are at each level, missing ones aside."""
-        size = len(self.levels)
-        counts = np.bincount(np.fmin(codes, size).astype(np.intp), minlength=size + 1)
-        return counts[:size].astype(np.float64)
+        return np.array(
+            [np.count_nonzero(codes == code) for code in range(len(self.levels))], float
+        )
 
     def recoded(self, codes: Floats, levels: tuple[str, ...]) -> Floats:
         """The codes as positions in other levels; NaN for a level that is not among them."""

@@ -46,7 +46,7 @@ class Fitted:
 
 
 def fit(source: Source, formula: str, options: FitOptions) -> Fitted:
-    read = development_cohort(source, parse_formula(formula), options, audit=False)
+    read = development_cohort(source, parse_formula(formula), options)
     sorting = decide_on_gaps(read.cohort, options, flat="lasso" in options.select)
     setup = set_up(sorting.kept, read.formula, options)
     fitted = run_recipe(setup, setup.recipe, options)

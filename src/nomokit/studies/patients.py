@@ -93,8 +93,10 @@ def decide_on_gaps(cohort: Cohort, options: StudyOptions, flat: bool = True) -> 
 
 def _canonical_order(cohort: Cohort) -> Ints:
     timing = [] if cohort.time is None else [cohort.time]
-    keys = [cohort.columns[name] for name in sorted(cohort.columns)[:30]] + [
-        *cohort.groups.values()
+    # The last key leads. Groups only break ties, so asking for subgroups changes no other result.
+    keys = [
+        *cohort.groups.values(),
+        *(cohort.columns[name] for name in sorted(cohort.columns)[:30]),
     ]
     # Small whole numbers sort in linear time.
     keys = [_narrowed(values) for values in keys]

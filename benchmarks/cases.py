@@ -1,0 +1,250 @@
+"""Each comparison: the same work on the same simulated patients, and a check of the answers."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import Line, process, timed
+
+import nomokit as nk
+from nomokit.cohort.development import development_cohort
+from nomokit.cohort.options import CohortOptions
+from nomokit.examples import simulated
+from nomokit.model.parser import parse_formula
+
+MILLION = 1_000_000
+SPLINES = "Surv(months, died) ~ rcs(age, 4) + rcs(nodes, 3) + stage + grade + histology"
+NOMOKIT = Path(sys.executable).with_name("nomokit")
+RESAMPLED = 0.005
+"""How far two corrected estimates may differ, as each side draws its own resamples."""
+
+
+def estimate(study, cohort, metric="auc"):
+    table = study.performance
+    return table.estimate[(table.cohort == cohort) & (table.metric == metric)].iloc[0]
+
+
+def near(ours, theirs, tolerance=1e-6):
+    return bool(np.all(np.abs(np.subtract(ours, theirs)) <= tolerance))
+
+
+def logistic(bench):
+    table = simulated.colposcopy(5854, bench.seed)
+    r, (ours, study) = bench.r("logistic", table), timed(lambda: nk.develop(table, "hsil ~ ."))
+    agree = near(estimate(study, "apparent"), r["apparent"], 1e-4)
+    agree &= near(estimate(study, "corrected"), r["corrected"], RESAMPLED)
+    yield Line(
+        "`develop`, logistic, 5,854 rows, 200 resamples", "rms", ours, r["seconds"], 50, agree
+    )
+
+
+def backward(bench):
+    table = simulated.colposcopy(5854, bench.seed)
+    r = bench.r("backward", table)
+    ours, study = timed(lambda: nk.develop(table, "hsil ~ .", select="backward"))
+    agree = set(study.model.inputs) == set(r["terms"])
+    yield Line("The same, with backward selection", "rms, `bw=TRUE`", ours, r["seconds"], 20, agree)
+
+
+def cox(bench):
+    table = simulated.endometrial(1735, bench.seed)
+    r, (ours, study) = bench.r("cox", table), timed(lambda: nk.develop(table, SPLINES, horizons=36))
+    # A separated fit is penalised here and infinite in R.
+    agree = near(
+        estimate(study, "apparent", "c_harrell"),
+        r["apparent"],
+        1e-3 if study.value.separated else 1e-6,
+    )
+    agree &= near(estimate(study, "corrected", "c_harrell"), r["corrected"], RESAMPLED)
+    yield Line(
+        "`develop`, Cox with splines, 1,735 rows, 200 resamples",
+        "rms",
+        ours,
+        r["seconds"],
+        25,
+        agree,
+    )
+
+
+def lasso(bench):
+    narrow = pd.get_dummies(simulated.colposcopy(5854, bench.seed), drop_first=True, dtype=float)
+    narrow = narrow.rename(columns={"hsil": "y"})
+    for size, table in {
+        "5,854 by 17": narrow,
+        "500 by 200": simulated.wide(500, bench.seed),
+    }.items():
+        r = bench.r("lasso", table)
+        ours, _ = timed(lambda table=table: nk.fit(table, "y ~ .", select="lasso"))
+        fixed = nk.fit(table, "y ~ .", select="lasso", penalty=r["penalty"])
+        agree = near(fixed.predict(table.head(50)).risk, r["risk"], 2e-3)
+        yield Line(f"10-fold LASSO, {size}", "`cv.glmnet`", ours, r["seconds"], 5, agree)
+        found = bench.adelie(table, r["penalty"])
+        agree = near(fixed.predict(table.head(50)).risk, found["risk"], 2e-3)
+        yield Line(f"10-fold LASSO, {size}", "adelie", ours, found["seconds"], 2, agree)
+
+
+def lasso_loop(bench):
+    table = simulated.colposcopy(5854, bench.seed)
+    r = bench.r("lasso_loop", table)
+    ours, study = timed(lambda: nk.develop(table, "hsil ~ .", select="lasso"), 1)
+    agree = near(estimate(study, "corrected"), r["corrected"], RESAMPLED)
+    yield Line(
+        "LASSO in 200 resamples, 5,854 rows", "a loop of `cv.glmnet`", ours, r["seconds"], 10, agree
+    )
+
+
+def imputation(bench):
+    table, rng = simulated.colposcopy(2000, bench.seed), np.random.default_rng(bench.seed)
+    table = table.assign(
+        **{name: table[name].mask(rng.random(2000) < 0.1) for name in ("age", "hpv", "parity")}
+    )
+    r, (ours, study) = bench.r("imputation", table), timed(lambda: nk.develop(table, "hsil ~ ."), 1)
+    agree = near(estimate(study, "corrected"), r["corrected"], RESAMPLED)
+    yield Line(
+        "Imputation in 200 resamples, 2,000 rows",
+        "a loop of mice and rms",
+        ours,
+        r["seconds"],
+        10,
+        agree,
+    )
+
+
+def fit_logistic(bench):
+    from glum import GeneralizedLinearRegressor
+    from sklearn.linear_model import LogisticRegression
+
+    table = simulated.colposcopy(MILLION, bench.seed)
+
+    def with_sklearn():
+        x = pd.get_dummies(table.drop(columns="hsil"), drop_first=True, dtype=float)
+        return (
+            LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
+            .fit(x, table.hsil)
+            .coef_[0][0]
+        )
+
+    def with_glum():
+        x = table.drop(columns="hsil")
+        x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number"), "category"))
+        model = GeneralizedLinearRegressor(family="binomial", alpha=0, drop_first=True)
+        return model.fit(x, table.hsil).coef_[0]
+
+    peers = {"scikit-learn": timed(with_sklearn, 2), "glum": timed(with_glum, 2)}
+    name, (theirs, age) = min(peers.items(), key=lambda peer: peer[1][0])
+    ours, model = timed(lambda: nk.fit(table, "hsil ~ ."))
+    yield Line(
+        "`fit`, logistic, a million rows",
+        name,
+        ours,
+        theirs,
+        2,
+        near(model.value.coefficients[0], age),
+    )
+
+
+def fit_cox(bench):
+    table = simulated.endometrial(MILLION, bench.seed)
+    r = bench.r("coxph", table)
+    ours, model = timed(lambda: nk.fit(table, "Surv(months, died) ~ .", horizons=36))
+    yield Line(
+        "`fit`, Cox, a million rows",
+        "`coxph`",
+        ours,
+        r["seconds"],
+        6,
+        near(model.value.coefficients[0], r["age"]),
+    )
+
+
+def fit_fine_gray(bench):
+    table = simulated.renal_competing(10_000, bench.seed)
+    formula, r = "Surv(years, status) ~ age + size + stage + symptoms", bench.r("crr", table)
+    ours, model = timed(lambda: nk.fit(table, formula, event=1, competing=2, horizons=5))
+    agree = near(model.coefficients.iloc[0, 1:].to_list(), [r["age"], r["se"]])
+    yield Line("`fit`, Fine-Gray, 10,000 rows", "`crr`", ours, r["seconds"], 50, agree)
+
+
+def discrimination(bench):
+    table = simulated.endometrial(MILLION, bench.seed)
+    noise = np.random.default_rng(bench.seed).normal(size=MILLION)
+    table = table[["months", "died"]].assign(risk=(table.age / 20 + noise).round(9))
+    r, (ours, found) = bench.r("auc", table), timed(lambda: nk.auc(table.died, table.risk))
+    agree = near([found.value, found.lower], [r["value"], r["lower"]])
+    yield Line("AUC with DeLong's interval, a million rows", "pROC", ours, r["seconds"], 5, agree)
+    r = bench.r("concordance", table)
+    ours, found = timed(lambda: nk.concordance(table.months, table.died, table.risk))
+    agree = near([found.value, found.se], [r["value"], r["se"]])
+    yield Line(
+        "Harrell's C with its error, a million rows", "`concordance`", ours, r["seconds"], 5, agree
+    )
+
+
+def reading(bench):
+    path, formula = bench.csv(simulated.colposcopy(MILLION, bench.seed)), parse_formula("hsil ~ .")
+    theirs, table = timed(lambda: pd.read_csv(path))
+    ours, read = timed(lambda: development_cohort(path, formula, CohortOptions()))
+    agree = near(read.cohort.columns["age"], table.age, 0)
+    yield Line(
+        "Reading and checking a million-row CSV",
+        "`pandas.read_csv`, unchecked",
+        ours,
+        theirs,
+        0.5,
+        agree,
+    )
+
+
+def commands(bench):
+    table = simulated.colposcopy(5854, bench.seed)
+    r, out = bench.r("process", table), bench.folder / "results"
+    develop = [NOMOKIT, "develop", bench.csv(table), "hsil ~ .", "--out", out]
+    fresh = {name: str(bench.folder / name) for name in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR")}
+    first, done = process(develop, os.environ | fresh)
+    ours, _ = timed(lambda: process(develop), 2)
+    agree = near(pd.read_csv(out / "tables/performance.csv").estimate[0], r["apparent"], 1e-4)
+    yield Line(
+        "The whole `nomokit develop`, with reports", "an rms script", ours, r["whole"], 4, agree
+    )
+    yield Line(
+        "Its first run, with nothing compiled",
+        "that script",
+        first,
+        r["whole"],
+        0.5,
+        "compiling" in done.stderr,
+    )
+    pandas, _ = timed(lambda: process([sys.executable, "-c", "import pandas"]), 7)
+    ours, (_, done) = timed(lambda: process([NOMOKIT, "--help"]), 7)
+    yield Line("`nomokit --help`", "`import pandas`", ours, pandas, 1, "develop" in done.stdout)
+    predict = [NOMOKIT, "predict", out / "model.json", bench.csv(table.head(1))]
+    ours, (_, done) = timed(lambda: process(predict), 7)
+    yield Line(
+        "`nomokit predict`, one row",
+        "`import pandas`",
+        ours,
+        pandas,
+        1 / 3,
+        len(done.stdout.splitlines()) == 2,
+    )
+
+
+CASES = {
+    case.__name__: case
+    for case in (
+        logistic,
+        backward,
+        cox,
+        lasso,
+        lasso_loop,
+        imputation,
+        fit_logistic,
+        fit_cox,
+        fit_fine_gray,
+        discrimination,
+        reading,
+        commands,
+    )
+}
