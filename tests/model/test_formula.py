@@ -35,6 +35,7 @@ def terms(right):
         ("`a` + log(age + 1)", "a log(age+1)"),
         # As R's coding does, these keep an interaction free of the reference level.
         ("a:sex", "a a:sex"),
+        ("rcs(a, 3) + a:sex", "a a:sex"),
         ("sex:stage", "stage sex sex:stage"),
     ],
 )

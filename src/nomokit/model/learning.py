@@ -13,7 +13,7 @@ from nomokit.model.design import Design
 from nomokit.model.formula import Formula, Product, Request
 from nomokit.model.knots import place_knots
 from nomokit.model.predictors import Categorical, Numeric, Predictor
-from nomokit.model.terms import Basis, Cut, Levels, Polynomial, Shape, Spline, Term
+from nomokit.model.terms import Basis, Cut, Levels, Line, Polynomial, Shape, Spline, Term
 from nomokit.wording import count, listing, number, quoted, suggestion
 
 
@@ -83,16 +83,25 @@ def _with_margins(terms: list[Term]) -> list[Term]:
     The result spans the same models as R's coding does. Terms come out simplest first.
     """
     found = {frozenset(term.bases): term for term in terms}
+    # A curve holds its own straight line, so rcs(age) + age:sex needs no age beside it.
+    lines = {_straightened(term.bases) for term in terms}
     pending = list(found.values())
     while pending:
         term = pending.pop()
         for basis in term.bases:
             others = tuple(other for other in term.bases if other != basis)
-            if others and isinstance(basis.shape, Levels | Cut) and frozenset(others) not in found:
+            needed = others and isinstance(basis.shape, Levels | Cut)
+            if needed and frozenset(others) not in found and frozenset(others) not in lines:
                 found[frozenset(others)] = Term(others)
                 pending.append(Term(others))
         limits.CANDIDATES.check(len(found), "The formula")
     return sorted(found.values(), key=lambda term: len(term.bases))
+
+
+def _straightened(bases: Iterable[Basis]) -> frozenset[Basis]:
+    return frozenset(
+        replace(b, shape=Line()) if isinstance(b.shape, Spline | Polynomial) else b for b in bases
+    )
 
 
 def _basis(request: Request, predictor: Predictor, values: Floats) -> Basis:
