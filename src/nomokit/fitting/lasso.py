@@ -143,5 +143,7 @@ class _Path:
         best = tuning.best
         worse = tuning.deviance[-_STRIDE // 2 :] > tuning.deviance[best] + tuning.se[best]
         past = len(tuning.deviance) - best > _STRIDE and worse.all()
-        settled = logliks[-1] - logliks[-2] < 1e-5 * abs(self.null_loglik)
+        # In a large cohort, a step can be small beside the likelihood but not beside the gain.
+        slight = min(1e-5 * abs(self.null_loglik), 1e-3 * max(logliks[-1] - self.null_loglik, 1))
+        settled = logliks[-1] - logliks[-2] < slight
         return bool(past or settled)

@@ -38,7 +38,7 @@ def mean_risk(scores: Floats, weights: Floats, offset: float, timed: bool) -> tu
 @kernel
 def offset_for(scores: Floats, weights: Floats, target: float, timed: bool) -> float:
     """The offset that makes the mean risk `target`: for the logit, the intercept's estimate."""
-    if not 0 < target < 1:
+    if not 0 < target < 1 - 1e-12:  # an observed risk of 1 can fall short by rounding
         return np.nan
     offset, low, high = 0.0, -np.inf, np.inf
     for _ in range(200):

@@ -7,7 +7,7 @@ import numpy as np
 
 from nomokit.arrays import Floats, Ints
 from nomokit.fitting.arithmetic import combine, gram, project
-from nomokit.fitting.likelihood import CONVERGED, EXACT, SINGULAR, Maximum, newton
+from nomokit.fitting.likelihood import CONVERGED, DIVERGED, EXACT, SINGULAR, Maximum, newton
 from nomokit.fitting.samples import Sample
 from nomokit.fitting.standard import Layout
 
@@ -71,6 +71,8 @@ def fit_terms(
         basis = _visible_directions(x, sample.weights, layout.lead)
         x = basis.T @ x
         result = _maximise(x, problem, basis.T @ null)
+    if result.state == SINGULAR and sample.timed and not result.step.any():
+        result = _within_risk_sets(x, problem, result.information)
     separated: tuple[int, ...] = ()
     if result.state != CONVERGED:
         separated = _moving_terms(basis @ result.step, terms, columns, layout)
@@ -120,6 +122,23 @@ def _visible_directions(x: Floats, weights: Floats, lead: int) -> Floats:
     basis[:lead, :lead] = 1
     basis[lead:, lead:] = visible
     return basis
+
+
+def _within_risk_sets(x: Floats, problem: Problem, information: Floats) -> Maximum:
+    """The fit where some directions vary only among patients censored before the first event.
+
+    The likelihood is flat along those, so they are reported as the way to infinity.
+    """
+    spreads, axes = np.linalg.eigh(information)
+    varies = spreads > 1e-10 * max(problem.sample.events, 1)
+    seen, flat = axes[:, varies], axes[:, ~varies]
+    found = _maximise(seen.T @ x, problem, np.zeros(seen.shape[1]))
+    # Unequal weights, so that two flat directions cannot cancel within a term.
+    step = flat @ np.geomspace(1, 2, flat.shape[1])
+    if found.state != CONVERGED:
+        step += seen @ found.step / (np.linalg.norm(found.step) or 1.0)
+    matrix = seen @ found.information @ seen.T + flat @ flat.T
+    return Maximum(DIVERGED, seen @ found.beta, found.loglik, matrix, step)
 
 
 def _moving_terms(

@@ -125,6 +125,12 @@ class Sample:
         """`inverse` is that of the information. Here the intercept is one of the coefficients."""
         return Uncertainty(inverse, np.zeros(len(times)), np.zeros((len(times), len(beta))))
 
+    def penalised_uncertainty(
+        self, x: Floats, beta: Floats, inverse: Floats, times: Floats
+    ) -> Uncertainty:
+        """The same for a fit that needed a penalty to be finite."""
+        return self.uncertainty(x, beta, inverse, times)
+
 
 @dataclass(frozen=True, eq=False)
 class CoxSample(Sample):
@@ -220,6 +226,12 @@ class FineGraySample(CoxSample):
             variances[k] = self.weights @ on_offset**2
             covariances[k] = on_beta @ (self.weights * on_offset)
         return Uncertainty((on_beta * self.weights) @ on_beta.T, variances, covariances)
+
+    def penalised_uncertainty(
+        self, x: Floats, beta: Floats, inverse: Floats, times: Floats
+    ) -> Uncertainty:
+        """From the information: a level with no events has no residuals for a robust error."""
+        return super().uncertainty(x, beta, inverse, times)
 
 
 class _Influence:

@@ -192,11 +192,22 @@ def _round_times(end: float) -> tuple[Floats, list[int]]:
     return times, times.searchsorted(ticks[ticks <= end]).tolist()
 
 
-def corrected(apparent: Assessment, optimism: Scores) -> Assessment:
-    """Every estimate less its optimism. An interval moves with its estimate."""
+_OF_RANKING = ("auc", "c_harrell", "c_uno", "c_gonen_heller", "r2")
+
+
+def corrected(apparent: Assessment, optimism: Scores, all_tied: bool = False) -> Assessment:
+    """Every estimate less its optimism. An interval moves with its estimate.
+
+    A model that gives everyone one risk ranks as chance does in any patients, so that stays put.
+    """
 
     def shift(metrics: dict[str, Estimate], at: int) -> dict[str, Estimate]:
-        return {name: each.shifted(-optimism.value(name, at)) for name, each in metrics.items()}
+        return {
+            name: each
+            if all_tied and name in _OF_RANKING
+            else each.shifted(-optimism.value(name, at))
+            for name, each in metrics.items()
+        }
 
     horizons = []
     for at, (own, excess) in enumerate(zip(apparent.horizons, optimism.horizons, strict=True)):

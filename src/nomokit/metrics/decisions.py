@@ -33,7 +33,8 @@ def decision_curve(seen: Horizon, risk: Floats, order: Ints, thresholds: Floats)
     variance += benefit**2 * (1 - share) / np.maximum(flagged.size[1:], 1)
     margin = Z95 * np.sqrt(np.maximum(variance, 0))
     treat_all = (flagged.risk[0, 0] - thresholds) / (1 - thresholds)
-    return Decision(thresholds, Band(benefit, benefit - margin, benefit + margin), treat_all)
+    band = Band(benefit, benefit - margin, np.minimum(benefit + margin, 1), (-np.inf, 1.0))
+    return Decision(thresholds, band, treat_all)
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,11 @@ class Estimate:
     def shifted(self, by: float) -> "Estimate":
         """The value and both limits moved together."""
         low, high = self.bounds
-        # A limit that had reached a bound may have lain beyond it, so it stays there.
+        # A limit that had reached its own bound may have lain beyond it, so it stays there.
         sides = [
             self.value + by,
-            *(x if x in self.bounds else x + by for x in (self.lower, self.upper)),
+            low if self.lower == low else self.lower + by,
+            high if self.upper == high else self.upper + by,
         ]
         value, lower, upper = (min(max(side, low), high) for side in sides)
         return Estimate(value, lower, upper, self.se, bounds=self.bounds)

@@ -47,29 +47,34 @@ class Proportionality:
 
 
 def proportionality(
-    sample: CoxSample, x: Floats, beta: Floats, slices: Sequence[slice]
+    sample: CoxSample, x: Floats, beta: Floats, slices: Sequence[slice], standard: Floats
 ) -> Proportionality:
-    """Test each term's interaction with time, on the scale of the observed risk."""
+    """Test each term's interaction with time, on the scale of the observed risk.
+
+    `standard` spans the same space as the centred columns x. The tests work in it, since columns
+    such as age and age × calendar year are too alike to be told apart as they are.
+    """
     point = sample.at(combine(x, beta))
     everyone = np.zeros(len(sample), np.int64)
     risk = incidence(observed(sample), everyone, 1, False, sample.event_times, False).risk[:, 0]
     clock = np.append(0.0, risk[:-1])
     clock -= np.average(clock, weights=point.steps[EVENTS])
     clock /= clock[-1] or 1.0
-    score, matrix = _extended(sample, point, x, np.array([np.ones(len(clock)), clock]))
-    size, every = len(x), np.arange(len(x))
+    score, matrix = _extended(sample, point, standard, np.array([np.ones(len(clock)), clock]))
+    net, variance = _net_of_fitted(score, matrix, len(standard))
+    loadings = np.linalg.lstsq(standard @ standard.T, standard @ x.T, rcond=1e-12)[0]
 
-    def test(columns: np.ndarray) -> Test:
-        return _score_test(score, matrix, size, size + columns)
+    def test(place: slice) -> Test:
+        axes, sizes, _ = np.linalg.svd(loadings[:, place], full_matrices=False)
+        axes = axes[:, sizes > 1e-10 * sizes[0]]
+        return _score_test(axes.T @ net, axes.T @ variance @ axes)
 
     times = np.linspace(sample.event_times[0], sample.event_times[-1], 60)
     curves = _curves(
         sample, point, x, beta, slices, clock, np.interp(times, sample.event_times, clock)
     )
-    drifts = (
-        Drift(test(every[place]), *curve) for place, curve in zip(slices, curves, strict=True)
-    )
-    return Proportionality(test(every), times, tuple(drifts))
+    drifts = (Drift(test(place), *curve) for place, curve in zip(slices, curves, strict=True))
+    return Proportionality(_score_test(net, variance), times, tuple(drifts))
 
 
 def _extended(sample: CoxSample, point: Point, x: Floats, shapes: Floats) -> tuple[Floats, Floats]:
@@ -88,13 +93,16 @@ def _extended(sample: CoxSample, point: Point, x: Floats, shapes: Floats) -> tup
     return np.concatenate([project(x, scaled(shape).residuals) for shape in shapes]), matrix
 
 
-def _score_test(score: Floats, matrix: Floats, fitted: int, added: np.ndarray) -> Test:
-    """The score of the added columns, net of the first `fitted` ones."""
-    across = np.linalg.lstsq(matrix[:fitted, :fitted], matrix[:fitted, added])[0].T
-    net = score[added] - across @ score[:fitted]
-    variance = matrix[np.ix_(added, added)] - across @ matrix[:fitted, added]
-    solution, _, rank, _ = np.linalg.lstsq(variance, net, rcond=1e-9)
-    return Test(float(net @ solution), int(rank))
+def _net_of_fitted(score: Floats, matrix: Floats, fitted: int) -> tuple[Floats, Floats]:
+    """The score of the added columns and its variance, net of the first `fitted` ones."""
+    across = np.linalg.lstsq(matrix[:fitted, :fitted], matrix[:fitted, fitted:])[0].T
+    net = score[fitted:] - across @ score[:fitted]
+    return net, matrix[fitted:, fitted:] - across @ matrix[:fitted, fitted:]
+
+
+def _score_test(score: Floats, variance: Floats) -> Test:
+    solution, _, rank, _ = np.linalg.lstsq(variance, score, rcond=1e-9)
+    return Test(float(score @ solution), int(rank))
 
 
 def _curves(

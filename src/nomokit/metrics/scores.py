@@ -170,7 +170,8 @@ def _at_horizon(
         risk, smoothed.by_patient, weights, cases, controls
     )
     values[0] = placements(score, order, cases, controls)[0]
-    values[2], values[3] = 1 - values[1] / (actual * (1 - actual)), actual / predicted
+    null = actual * (1 - actual)
+    values[2], values[3] = 1 - values[1] / null if null > 1e-12 else np.nan, actual / predicted
     values[4] = offset_for(linked, weights, actual, timed)
     bins = bins_of(risk, order, grids.edges)
     grouped = incidence(seen, bins, len(grids.edges) + 1, NO, times, NO)

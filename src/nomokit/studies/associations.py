@@ -29,7 +29,7 @@ def univariable(space: Workspace, candidates: tuple[int, ...]) -> tuple[Contrast
     return tuple(found)
 
 
-def check_hazards(space: Workspace, model: Model) -> Proportionality | None:
+def check_hazards(space: Workspace, model: Model, terms: tuple[int, ...]) -> Proportionality | None:
     """With imputation, the statistics and curves are averaged over the first five sets."""
     sample = space.patients.sample
     if not isinstance(sample, CoxSample) or len(sample.event_times) < 10:
@@ -37,13 +37,12 @@ def check_hazards(space: Workspace, model: Model) -> Proportionality | None:
     if not model.covariance or len(model.coefficients) > _MOST_TESTED:
         return None
     results = []
-    for columns in space.patients.completed[:5]:
+    for columns, problem in zip(space.patients.completed[:5], space.problems, strict=False):
         x = model.centred_matrix(columns)
         spreads = np.maximum(x.std(axis=1), 1e-300)
         x /= spreads[:, None]
-        results.append(
-            proportionality(sample, x, spreads * model.coefficients, model.design.slices)
-        )
+        beta, standard = spreads * model.coefficients, problem.z[problem.layout.columns(terms)]
+        results.append(proportionality(sample, x, beta, model.design.slices, standard))
     return pooled(results)
 
 

@@ -17,13 +17,15 @@ from nomokit.fitting.recipe import Procedure
 from nomokit.fitting.regression import Problem
 from nomokit.kinds.assessment import Plan
 from nomokit.metrics.plan import Predictions
-from nomokit.metrics.scores import Scores, score_sample
+from nomokit.metrics.scores import OVERALL, Scores, score_sample
 from nomokit.studies.options import ResamplingOptions
 from nomokit.studies.patients import Stream, generator, impute_once
 from nomokit.studies.training import Workspace
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all."""
+_STEEPEST = 1e4
+"""A slope past this comes from dividing by an effect that is zero but for rounding."""
 
 
 def silent(stage: str, done: int, total: int) -> None:
@@ -56,13 +58,19 @@ class Resampler:
         return [self.replay(self._draw(rng), rng, index) for index, rng in streams]
 
     def _draw(self, rng: np.random.Generator) -> Floats:
-        """How often each patient is drawn. A draw that nothing can be fitted to is made again."""
-        patients = self.space.patients
-        rows, columns = len(patients.sample), patients.cohort.columns.values()
+        """How often each patient is drawn. A draw that could not be a cohort is made again.
+
+        It needs an event by the first horizon, and a patient who is followed to the last.
+        """
+        patients, horizons = self.space.patients, self.plan.horizons
+        sample, columns = patients.sample, patients.cohort.columns.values()
+        rows, early = len(sample), slice(sample.time.searchsorted(horizons[0], "right"))
+        late = slice(sample.time.searchsorted(horizons[-1]), None)
         while True:
             weights = np.bincount(rng.integers(rows, size=rows), minlength=rows).astype(np.float64)
             known = not patients.imputed or all(weights @ ~np.isnan(each) for each in columns)
-            if known and patients.sample.weighted(weights).can_fit:
+            spans = weights[early] @ sample.event[early] > 0 and weights[late].any()
+            if known and spans and sample.weighted(weights).can_fit:
                 return weights
 
     def replay(self, weights: Floats, rng: np.random.Generator, index: int = 0) -> Replay:
@@ -80,7 +88,10 @@ class Resampler:
         trained = score_sample(drawn.sample, own, horizons, self.plan.grids)
         tested = score_sample(original.sample, on_all, horizons, self.plan.grids)
         watched = link.risk(on_all.score[self.watched] + offsets[-1])
-        return Replay(trained - tested, result.fit.terms, result.fit.helped, watched)
+        optimism = trained - tested
+        if abs(optimism.value("slope", 0)) > _STEEPEST:
+            optimism.overall[OVERALL.index("slope")] = np.nan
+        return Replay(optimism, result.fit.terms, result.fit.helped, watched)
 
     def _resample(self, weights: Floats, rng: np.random.Generator) -> Problem:
         """New weights on the same columns; or, with gaps, the drawn rows imputed afresh."""

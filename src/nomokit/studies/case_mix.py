@@ -7,6 +7,7 @@ import numpy as np
 from nomokit.cohort.cohort import Cohort
 from nomokit.fitting.regression import fit_terms
 from nomokit.metrics.estimate import Estimate
+from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Numeric, Predictor
 from nomokit.studies.describing import difference
@@ -55,6 +56,8 @@ def local_refit(model: Model, patients: Patients) -> LocalRefit | None:
     """None if there are no terms, or too few patients to fit them."""
     if not 0 < len(model.coefficients) < len(patients.sample) - 1:
         return None
+    # A curve is compared between quartiles, which a typed model may have no range to give.
+    model = replace(model, design=summarised_here(model.design, patients, everything=False))
     space = prepare(patients, model.design)
     fits = [fit_terms(problem, problem.layout.terms) for problem in space.problems]
     local = contrasts(model_from(space, fits, None, model.origin))
@@ -65,6 +68,18 @@ def local_refit(model: Model, patients: Patients) -> LocalRefit | None:
     lost = any(fit.deficient for fit in fits)
     local = tuple(replace(c, **blank) if lost or c.predictor in unknown else c for c in local)  # type: ignore[arg-type]
     return LocalRefit(contrasts(model), local, any(fit.separated for fit in fits))
+
+
+def summarised_here(design: Design, patients: Patients, everything: bool) -> Design:
+    """Local summaries; unless for `everything`, only where there is no range, so axes stay put."""
+    columns = design.with_ratios(patients.completed[0])
+    predictors = tuple(
+        p.summarised(columns[p.name])
+        if everything or (isinstance(p, Numeric) and not p.range)
+        else p
+        for p in design.predictors
+    )
+    return Design(predictors, design.terms)
 
 
 def unfittable_terms(space: Workspace) -> list[int]:

@@ -1,6 +1,6 @@
 """What can make a fit impossible, and what makes one suspect."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from nomokit.arrays import EVENT
 from nomokit.errors import DataError
 from nomokit.findings import Finding, flag, note
 from nomokit.fitting.arithmetic import gram
+from nomokit.fitting.regression import Fit
 from nomokit.kinds.assessment import Assessment
-from nomokit.kinds.kind import Kind, kind_of
+from nomokit.kinds.kind import Kind
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
@@ -18,7 +19,7 @@ from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.patient import worked_patient
 from nomokit.nomography.points import points_scale
 from nomokit.studies.options import FitOptions
-from nomokit.studies.training import Workspace
+from nomokit.studies.training import Workspace, kept_terms
 from nomokit.wording import count, listing, quoted
 
 FEWEST_EVENTS = 100
@@ -36,8 +37,12 @@ def usable_terms(space: Workspace, options: FitOptions) -> tuple[list[int], tupl
             f"for {count(rows, 'patient')}, "
             "so no unpenalised fit can be identified. Use fewer terms, or --select lasso."
         )
+    _check_origins(space)
     terms, findings = list(layout.terms), []
-    while fault := _first_fault(space, terms, tangles=not crowded, partial=not lasso):
+    # Only the penalty itself can share an effect among parameters that the patients confound.
+    unpenalised = options.select != "lasso" or options.refit
+    kept = kept_terms(options, design)
+    while fault := _first_fault(space, terms, kept, tangles=not crowded, partial=unpenalised):
         term, finding, remedy = fault
         if not lasso:
             raise DataError(f"{finding}. {remedy}.")
@@ -46,8 +51,24 @@ def usable_terms(space: Workspace, options: FitOptions) -> tuple[list[int], tupl
     return terms, tuple(findings)
 
 
+def check_chosen(space: Workspace, fit: Fit) -> None:
+    """With more candidates than patients, collinearity shows only once terms have been chosen."""
+    if fit.deficient and (fault := _first_fault(space, fit.terms, (), tangles=True, partial=True)):
+        raise DataError(f"Among the terms chosen, {fault[1]}. {fault[2]}, or select more strictly.")
+
+
+def _check_origins(space: Workspace) -> None:
+    """Stop where an interaction's own part is lost in the rounding of its raw columns."""
+    for term, block in zip(space.design.terms, space.standardiser.blocks, strict=True):
+        if np.abs(block.borrowed).max(initial=0) > 1e7:
+            raise DataError(
+                f"The values in {term.label!r} lie too far from zero, beside their spread, for its "
+                "intervals to be worked out. Subtract a round number from such columns."
+            )
+
+
 def _first_fault(
-    space: Workspace, terms: Sequence[int], tangles: bool, partial: bool
+    space: Workspace, terms: Sequence[int], kept: Collection[int], tangles: bool, partial: bool
 ) -> tuple[int, str, str] | None:
     design, problem = space.design, space.problems[0]
     for term in terms:
@@ -66,10 +87,14 @@ def _first_fault(
         return None
     involved = columns[np.abs(axes[:, 0]) > 1e-4]
     tangled = [term for term in terms if np.isin(problem.layout.span(term), involved).any()]
-    if not partial and len(problem.layout.span(tangled[-1])) > (spreads <= 1e-10).sum():
-        return None  # The last term has something of its own, and the LASSO can share the rest.
+    spare = min(
+        reversed(tangled),
+        key=lambda t: (t in kept, -len(design.margins[t]), len(problem.layout.span(t))),
+    )
+    if not partial and len(problem.layout.span(spare)) > (spreads <= 1e-10).sum():
+        return None  # That term has something of its own, and the LASSO can share the rest.
     names = quoted(design.terms[term].label for term in tangled)
-    return tangled[-1], f"{names} are collinear: one follows from the rest", "Leave one out"
+    return spare, f"{names} are collinear: one follows from the rest", "Leave one out"
 
 
 def check_drawing(model: Model, options: NomogramOptions, candidates: Design | None = None) -> None:
@@ -79,7 +104,9 @@ def check_drawing(model: Model, options: NomogramOptions, candidates: Design | N
         worked_patient(model, scale, options.patient, candidates)
 
 
-def separation_findings(space: Workspace, separated: Sequence[int]) -> tuple[Finding, ...]:
+def separation_findings(
+    space: Workspace, separated: Sequence[int], penalty: str
+) -> tuple[Finding, ...]:
     if not separated:
         return ()
     cohort, terms = space.patients.cohort, [space.design.terms[term] for term in separated]
@@ -98,7 +125,7 @@ def separation_findings(space: Workspace, separated: Sequence[int]) -> tuple[Fin
         flag(
             f"Separation in {quoted(term.label for term in terms)}: "
             f"{why}. The ordinary estimate is "
-            f"infinite, so this is a penalised fit ({kind_of(cohort.outcome).penalty}). Merge "
+            f"infinite, so this is a penalised fit ({penalty}). Merge "
             "sparse levels, and check that no predictor was recorded after the outcome."
         ),
     )

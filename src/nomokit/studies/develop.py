@@ -123,7 +123,8 @@ def develop(
         if options.centre
         else None
     )
-    hazards, adequacy = check_hazards(space, model), _adequacy(setup, internal)
+    hazards = check_hazards(space, model, fitted.trained.result.fit.terms)
+    adequacy = _adequacy(setup, internal)
     findings = (
         *read.cohort.findings,
         *sorting.findings,
@@ -136,7 +137,9 @@ def develop(
         *(finding for test in tests for finding in test.findings),
         *(centres.findings if centres else ()),
     )
-    cohorts = {"Development": training} | {test.assessment.name: test.cohort for test in tests}
+    # The other cohorts are coded by the model's levels, which omit any that training lacks.
+    cohorts = {"Development": space.patients.cohort}
+    cohorts |= {test.assessment.name: test.cohort for test in tests}
     parts = [] if held is None else [group_of("Training", training), group_of("Hold-out", held)]
     return Development(
         model=_with_evidence(model, options, internal, tests, adequacy),

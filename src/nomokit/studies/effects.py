@@ -74,8 +74,12 @@ def _quantile(model: Model, name: str, level: float) -> float:
     value = predictor.quantile(level)
     if value is None:
         return 1.0
-    spread = predictor.sd or abs(value) or 1.0
-    return round(value, 0 if predictor.whole else 1 - math.floor(math.log10(spread)))
+    if predictor.whole:
+        return round(value, 0)
+    # A skewed predictor's spread dwarfs its quartiles, and would round them out of its range.
+    above_least = value - predictor.range[0] if predictor.range else math.inf
+    spread = min(predictor.sd or abs(value) or 1.0, above_least)
+    return round(value, 1 - math.floor(math.log10(spread))) if spread > 0 else value
 
 
 def _settings(model: Model, name: str) -> Iterator[tuple[str, dict[str, float]]]:

@@ -1,6 +1,6 @@
 """From a table and a formula to a model, with no evaluation. Development starts the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.development import development_cohort
@@ -9,10 +9,11 @@ from nomokit.findings import Finding, flag
 from nomokit.fitting.recipe import Recipe
 from nomokit.kinds.kind import kind_of
 from nomokit.model.formula import Formula
-from nomokit.model.learning import learn_design
+from nomokit.model.learning import learn_design, level_groups
 from nomokit.model.model import Model, Origin
 from nomokit.model.parser import parse_formula
-from nomokit.studies.checks import separation_findings, usable_terms
+from nomokit.model.predictors import Categorical
+from nomokit.studies.checks import check_chosen, separation_findings, usable_terms
 from nomokit.studies.horizons import choose_horizons
 from nomokit.studies.options import FitOptions
 from nomokit.studies.patients import complete, decide_on_gaps
@@ -55,7 +56,7 @@ def fit(source: Source, formula: str, options: FitOptions) -> Fitted:
 
 
 def set_up(cohort: Cohort, formula: Formula, options: FitOptions) -> Setup:
-    patients = complete(cohort.without_empty_levels(), options)
+    patients = complete(_with_usable_levels(cohort, formula), options)
     cohort = patients.cohort
     horizons, on_horizons = choose_horizons(cohort, options.times)
     learned = learn_design(formula, cohort.predictors, cohort.columns)
@@ -65,10 +66,33 @@ def set_up(cohort: Cohort, formula: Formula, options: FitOptions) -> Setup:
     return Setup(space, recipe, horizons, (*on_horizons, *learned.findings, *on_terms))
 
 
+def _with_usable_levels(cohort: Cohort, formula: Formula) -> Cohort:
+    """Drop the levels that nobody has, but for those merged with a level that somebody has."""
+    used = cohort.without_empty_levels()
+    predictors, columns = list(used.predictors), dict(used.columns)
+    merges = {request.column: request for request in formula.requests if request.merged}
+    for at, whole in enumerate(cohort.predictors):
+        if whole.name in merges and isinstance(whole, Categorical):
+            codes, groups = (
+                cohort.columns[whole.name],
+                level_groups(merges[whole.name], whole).group_of,
+            )
+            filled = {
+                group for group, size in zip(groups, whole.counts(codes), strict=True) if size
+            }
+            levels = tuple(
+                each for each, g in zip(whole.levels, groups, strict=True) if g in filled
+            )
+            predictors[at] = replace(whole, levels=levels)
+            columns[whole.name] = whole.recoded(codes, levels)
+    return replace(used, predictors=tuple(predictors), columns=columns)
+
+
 def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
     space = setup.space
     trained = train(space, recipe, options.seed)
-    findings = separation_findings(space, trained.separated)
+    check_chosen(space, trained.fits[0])
+    findings = separation_findings(space, trained.separated, _penalty(space, recipe))
     if not trained.result.fit.terms:
         said = (
             "Selection kept no predictor, so the model gives every patient the same risk. "
@@ -85,6 +109,13 @@ def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
     return Fitted(model, trained, findings)
 
 
+def _penalty(space: Workspace, recipe: Recipe) -> str:
+    """What keeps a separated term finite."""
+    if recipe.penalises:
+        return "a weak ridge penalty on the affected terms, which the LASSO was told to keep"
+    return kind_of(space.patients.cohort.outcome).penalty
+
+
 def _history(space: Workspace, recipe: Recipe, trained: Trained) -> tuple[str, ...]:
     cohort = space.patients.cohort
     kind = kind_of(cohort.outcome)
@@ -99,7 +130,7 @@ def _history(space: Workspace, recipe: Recipe, trained: Trained) -> tuple[str, .
             f"{selection_words(recipe)}.{ignored}"
         )
     if trained.separated:
-        history.append(f"Because of separation, the fit is penalised: {kind.penalty}.")
+        history.append(f"Because of separation, the fit is penalised: {_penalty(space, recipe)}.")
     if recipe.shrinkage != 1:
         history.append(f"Every effect was shrunk by the factor {recipe.shrinkage:.3f}.")
     return tuple(history)

@@ -1,6 +1,7 @@
 """The times at which risks are given."""
 
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
@@ -30,6 +31,11 @@ def choose_horizons(
                 "the outcome as Surv(time, status)."
             )
         return (), ()
+    if not cohort.time.any():
+        raise DataError(
+            f"Follow-up is zero for every patient in {cohort.name!r}, so there is no time at "
+            "which to give a risk. Check the time column, or model the status alone."
+        )
     if stated:
         return tuple(stated), check_horizons(cohort, stated)
     first, reached = _first_event(cohort), float(np.quantile(cohort.time, 0.8))
@@ -37,11 +43,24 @@ def choose_horizons(
     choices = [t for t in usual if first <= t <= reached] or [
         t for t in _ROUND if first <= t <= reached
     ]
-    horizon = float(choices[-1]) if choices else max(first, reached)
+    if not choices:
+        earliest = max(first, reached, float(cohort.time[cohort.time > 0].min()))
+        choices = [_rounded_inwards(earliest, float(cohort.time.max()), 1)[0]]
+    horizon = float(choices[-1])
     said = (
         f"Risks are given at {cohort.outcome.span(horizon)}. Use --horizons to choose other times."
     )
     return (horizon,), (note(said), *check_horizons(cohort, [horizon]))
+
+
+def _rounded_inwards(low: float, high: float, fewest: int) -> tuple[float, float]:
+    """The ends of a range to as few digits as keep both inside it."""
+    for digits in range(fewest, 17):
+        up, down = Context(digits, ROUND_CEILING), Context(digits, ROUND_FLOOR)
+        ends = float(up.create_decimal(repr(low))), float(down.create_decimal(repr(high)))
+        if ends[0] <= ends[1]:
+            return ends
+    return low, high
 
 
 def _first_event(cohort: Cohort) -> float:
@@ -58,10 +77,11 @@ def check_horizons(cohort: Cohort, horizons: Sequence[float]) -> tuple[Finding, 
     for horizon in horizons:
         if not first <= horizon <= last:
             where = "past the end of follow-up" if horizon > last else "before the first event"
+            low, high = _rounded_inwards(first, last, 4)
             raise DataError(
                 f"The horizon of {span(horizon)} is {where} in {cohort.name!r} (column "
-                f"{cohort.outcome.time!r}). Give --horizons from {number(first, 4)} to "
-                f"{number(last, 6)}, and check the time unit."
+                f"{cohort.outcome.time!r}). Give --horizons from {number(low, 15)} to "
+                f"{number(high, 15)}, and check the time unit."
             )
         at_risk = int(np.count_nonzero(cohort.time >= horizon))
         if at_risk < max(10, min(0.05 * len(cohort), 50)):

@@ -75,9 +75,8 @@ def validate_internally(
         Resampler(space, procedure, plan, start, watched, options.seed), options, progress
     )
     stability = _stability(predictions[0].take(watched), found.watched, len(plan.horizons) - 1)
-    return Internal(
-        plan, apparent, subgroups, corrected(apparent, found.optimism), found, stability
-    )
+    honest = corrected(apparent, found.optimism, all_tied=not np.ptp(predictions[0].score))
+    return Internal(plan, apparent, subgroups, honest, found, stability)
 
 
 def _stability(own: Predictions, resampled: Floats, at: int) -> Stability:
@@ -95,8 +94,9 @@ def resampling_findings(found: Bootstrap | None) -> tuple[Finding, ...]:
         ): found.helped,
         f"{found.empty} {of} selected nothing; they score 0.5 for discrimination and are left "
         "out of the slope's optimism.": found.empty,
-        f"{found.without_slope - found.empty} {of} separated the outcomes perfectly, and are left "
-        "out of the slope's optimism.": found.without_slope - found.empty,
+        f"{found.without_slope - found.empty} {of} separated the outcomes perfectly or "
+        "found no effect at all, and are left out of the slope's optimism.": found.without_slope
+        - found.empty,
     }
     return tuple(note(sentence) for sentence, number in said.items() if number > 0)
 

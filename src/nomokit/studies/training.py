@@ -57,12 +57,16 @@ def prepare(
     return Workspace(patients, design, standardiser, tuple(problems))
 
 
-def recipe_for(options: FitOptions, design: Design, candidates: Sequence[int]) -> Recipe:
+def kept_terms(options: FitOptions, design: Design) -> set[int]:
+    """The terms that --keep names, with their main effects."""
     kept = {term for name in options.keep for term in _terms_named(name, design)}
-    kept |= {margin for term in kept for margin in design.margins[term]}
+    return kept | {margin for term in kept for margin in design.margins[term]}
+
+
+def recipe_for(options: FitOptions, design: Design, candidates: Sequence[int]) -> Recipe:
     return Recipe(
         terms=tuple(candidates),
-        keep=tuple(sorted(kept & set(candidates))),
+        keep=tuple(sorted(kept_terms(options, design) & set(candidates))),
         screen=options.screen,
         select=options.select,
         criterion=options.stepwise_by,
@@ -162,7 +166,8 @@ def _estimates(problem: Problem, fit: Fit, times: Floats) -> tuple[Floats, Float
     estimates = np.append(offsets, beta[lead:])
     if fit.inverse is None:
         return estimates, None
-    found = sample.uncertainty(x, beta, fit.inverse, times)
+    uncertainty = sample.penalised_uncertainty if fit.separated else sample.uncertainty
+    found = uncertainty(x, beta, fit.inverse, times)
     own = np.diag(found.variances + found.covariance[:lead, :lead].sum())
     shared = found.covariances[:, lead:] + found.covariance[:lead, lead:].sum(axis=0)
     return estimates, np.block([[own, shared], [shared.T, found.covariance[lead:, lead:]]])

@@ -12,13 +12,11 @@ from nomokit.fitting.arithmetic import gram, project
 from nomokit.fitting.regression import Fit, fit_terms
 from nomokit.kinds.kind import kind_of
 from nomokit.metrics.estimate import Estimate, wald
-from nomokit.model.design import Design
 from nomokit.model.model import Baseline, Model
 from nomokit.model.outcome import Outcome
-from nomokit.model.predictors import Numeric
 from nomokit.nomography.points import points_scale
 from nomokit.studies.bootstrap import Progress, silent
-from nomokit.studies.case_mix import unfittable_terms
+from nomokit.studies.case_mix import summarised_here, unfittable_terms
 from nomokit.studies.checks import separation_findings
 from nomokit.studies.horizons import baseline_times
 from nomokit.studies.optimism import (
@@ -137,12 +135,13 @@ def _updated(
         fits = [fit_terms(problem, choice.fit.terms) for problem in space.problems]
         model = model_from(space, fits, horizons, replace(original.origin, no_interval=""))
         separated = sorted({term for fit in fits for term in fit.separated})
-        design = _summarised(model.design, space, everything=True)
-        return replace(model, design=design), separation_findings(space, separated)
+        design = summarised_here(model.design, space.patients, everything=True)
+        findings = separation_findings(space, separated, kind_of(model.outcome).penalty)
+        return replace(model, design=design), findings
     scale = original.points_per_unit
     scaled = replace(
         original,
-        design=_summarised(original.design, space, everything=False),
+        design=summarised_here(original.design, space.patients, everything=False),
         coefficients=tuple(choice.slope * each for each in original.coefficients),
         constant=choice.slope * original.constant,
         horizons=tuple(horizons),
@@ -172,18 +171,6 @@ def _with_baseline(model: Model, space: Workspace) -> Model:
     if model.outcome.timed:
         return replace(model, baseline=Baseline(tuple(times.tolist()), tuple(offsets.tolist())))
     return replace(model, constant=model.constant + float(offsets[0]), baseline=Baseline())
-
-
-def _summarised(design: Design, space: Workspace, everything: bool) -> Design:
-    """Local summaries; unless for `everything`, only where there is no range, so axes stay put."""
-    columns = design.with_ratios(space.patients.completed[0])
-    predictors = tuple(
-        p.summarised(columns[p.name])
-        if everything or (isinstance(p, Numeric) and not p.range)
-        else p
-        for p in design.predictors
-    )
-    return Design(predictors, design.terms)
 
 
 def _outcome(original: Outcome, local: Outcome, options: UpdateOptions) -> Outcome:
