@@ -83,6 +83,16 @@ def test_chinese_text_far_down_a_long_file(tmp_path, encoding):
     assert set(cohort_of(path, "died ~ kind").predictors[0].levels) == set(table["kind"])
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("gbk", "男女"), ("gbk", "是否"), ("big5", "男女"), ("cp949", "남여"), ("cp1251", "мж")],
+)
+def test_two_repeated_letters_tell_the_encoding(tmp_path, encoding, words):
+    table = patients(200, sex=list(words) * 100)
+    path = written(tmp_path, table.to_csv(index=False).encode(encoding))
+    assert set(cohort_of(path, "died ~ sex").predictors[0].levels) == set(words)
+
+
 def test_the_encoding_can_be_stated(tmp_path):
     path = written(tmp_path, TEXT.encode("mac_roman"))
     assert_twin(path, encoding="mac_roman")

@@ -28,6 +28,8 @@ class ReadOptions:
             raise OptionError(
                 f"--encoding is {self.encoding!r}. Use a name such as utf-8, cp1252 or gbk."
             ) from None
+        # A verb's options also inherit from other classes, whose checks must run too.
+        getattr(super(), "__post_init__", lambda: None)()
 
 
 @dataclass(frozen=True, kw_only=True)

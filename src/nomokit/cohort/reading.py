@@ -73,7 +73,9 @@ def _read_file(path: Path, options: ReadOptions, wanted: Sequence[str]) -> "Tabl
         if path.is_dir():
             raise DataError(f"{path} is a folder. Give the file that holds the table.")
         if not path.exists():
-            beside = [each.name for each in path.parent.glob("*")]
+            # A shared ending alone does not make two names alike.
+            stems = {each.name: each.stem for each in path.parent.glob("*")}
+            beside = [name for name, stem in stems.items() if suggestion(path.stem, [stem])]
             raise DataError(f"There is no file {path}.{suggestion(path.name, beside)}")
         limits.FILE_BYTES.check(path.stat().st_size, path.name)
         reader = getattr(import_module(f"nomokit.cohort.formats.{form.module}"), form.function)

@@ -63,19 +63,20 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
         data = b"\0"
     if b"\0" in data:
         raise DataError(
-            f"{path.name} is not {encoding} text. Give its encoding with --encoding, or save it "
+            f"{path.name} is not {encoding} text, or holds control characters. "
+            "Give its encoding with --encoding, or save it "
             "as CSV UTF-8 or as an Excel workbook."
         )
     return data.removesuffix(b"\x1a"), encoding
 
 
 def _telling(data: bytes) -> bytes:
-    """A sample of the cells that tell encodings apart, which numbers would drown."""
+    """The cells that tell encodings apart, once each: numbers and repeats would drown them."""
     if data.isascii():
         return data[:1000]
     start = max(int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 100, 0)
     cells = re.split(rb"[,;\t\r\n]", data[start : start + 200_000])
-    return b" ".join(cell for cell in cells if not cell.isascii())
+    return b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
 
 
 def _delimiter(data: bytes) -> str:
