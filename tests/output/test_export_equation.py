@@ -56,7 +56,7 @@ def test_typed_coefficients_are_printed_as_typed():
         constant=-3.37,
     )
     assert equation_text(model) == (
-        "Risk of died = 1 / (1 + exp(-lp))\n\n"
+        "Risk of the event “died” = 1 / (1 + exp(-lp))\n\n"
         "lp = -3.37\n   + 0.010522791 * age\n\n"
         "Inputs\n  age: age (years); 0 to 9"
     )

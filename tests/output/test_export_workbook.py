@@ -92,7 +92,7 @@ def test_an_unusable_value_gives_no_numbers_and_says_why(recalculated):
         *["No result: a value leads to division by zero, or has no logarithm or root."] * 3,
     ]
     single = one(recalculated["faults"])
-    assert not single["Risk of died by 5 years"]
+    assert not single["Risk of the event “died” by 5 years"]
     assert "No result. age: missing." in single
 
 
@@ -126,5 +126,5 @@ def test_levels_drop_down_and_no_stale_result_is_stored():
     rules = {str(rule.sqref): rule for rule in sheet.data_validations.dataValidation}
     assert (rules["B5"].type, rules["B5"].formula1) == ("list", "Levels!$B$2:$B$13")
     assert sheet["B5"].number_format == "@"
-    assert (sheet["A8"].value, sheet["B8"].value) == ("Risk of died", None)
+    assert (sheet["A8"].value, sheet["B8"].value) == ("Risk of the event “died”", None)
     assert content == workbook_bytes(CASES["odd_text"][0])

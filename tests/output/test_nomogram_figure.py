@@ -111,9 +111,11 @@ def test_axes_are_titled_by_the_kind_of_outcome():
     def words(kind, **options):
         return " ".join(texts_of(random_model(1, kind, ["age"], lookup=False)[0], **options))
 
-    assert "Risk of died by 3 years (%)" in words("survival")
-    assert "Survival free of died at 5 years (%)" in words("survival", survival_axes=True)
-    assert "Cumulative incidence of died by 5 years (%)" in words("competing")
+    assert "Risk of the event “died” by 3 years (%)" in words("survival")
+    assert "Survival free of the event “died” at 5 years (%)" in words(
+        "survival", survival_axes=True
+    )
+    assert "Cumulative incidence of the event “died” by 5 years (%)" in words("competing")
     with pytest.raises(OptionError, match="one minus the risk is not survival"):
         words("competing", survival_axes=True)
     with pytest.raises(OptionError, match="no follow-up time"):
@@ -124,7 +126,7 @@ def test_a_model_with_no_intercept_has_points_and_says_why_it_has_no_risk():
     words = " ".join(texts_of(two_lines(baseline=None)))
     assert "Total points" in words
     assert "Risk of" not in words
-    assert "no intercept, so its points rank patients" in words
+    assert "no intercept, so it ranks patients" in words
     with pytest.raises(OptionError, match="--risk-groups does not apply"):
         texts_of(two_lines(baseline=None), risk_groups=(0.1,))
 

@@ -43,14 +43,14 @@ def test_the_section_is_whole_for_every_kind(kind):
 
 def test_the_tables_give_the_risk_by_hand():
     part = part_of(two_lines(), patient={"age": 60, "psa": 25})
-    assert tables_of(part)["The worked patient"].rows == [
+    assert tables_of(part)["The worked patient."].rows == [
         ["Age (years)", "60", "25.0"],
         ["PSA", "25", "50.0"],
         ["Total points", "", "75.0"],
         ["Risk of cancer", "50.0%", ""],
     ]
-    assert "80\xa0→\xa050.0" in tables_of(part)["Points for each predictor"].rows[0][1]
-    cells = [cell for row in tables_of(part)["From total points to risk"].rows for cell in row]
+    assert "80\xa0→\xa050.0" in tables_of(part)["Points for each predictor."].rows[0][1]
+    cells = [cell for row in tables_of(part)["From total points to risk."].rows for cell in row]
     assert dict(zip(cells[::2], cells[1::2], strict=True))["100"] == "73.1%"
     points = part.tables["points"].set_index(["predictor", "value"]).points
     total = points["age", "80"] + points["psa", "25"]
@@ -60,7 +60,7 @@ def test_the_tables_give_the_risk_by_hand():
 
 def test_the_default_patient_is_typical():
     model, columns = random_model(3, terms=["age", "grade"], lookup=False)
-    age, grade = tables_of(part_of(model))["A typical patient, worked through"].rows[:2]
+    age, grade = tables_of(part_of(model))["A typical patient, worked through."].rows[:2]
     assert float(age[1]) == round(np.median(columns["age"]))
     assert grade[1] == ("low", "medium", "high")[np.bincount(columns["grade"].astype(int)).argmax()]
     assert not any("patient" in caption for caption in tables_of(part_of(model, patient="none")))
@@ -70,7 +70,7 @@ def test_a_patient_may_name_predictors_that_selection_dropped():
     before, _ = random_model(3, terms=["age", "bmi"], lookup=False)
     after, _ = random_model(3, terms=["age"], lookup=False)
     part = nomogram_part(after, None, NomogramOptions(patient="age=60,bmi=25"), before.design)
-    assert tables_of(part)["The worked patient"].rows[0][:2] == ["age", "60"]
+    assert tables_of(part)["The worked patient."].rows[0][:2] == ["age", "60"]
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,10 @@ class Model:
         terms = listing((term.label for term in self.value.design.terms), 12) or "no predictors"
         times = listing(outcome.span(horizon) for horizon in self.horizons)
         risk = times and f"; risk by {times}" if self.value.risk_horizons else "; no absolute risk"
-        return f"<Model of {outcome.title} ({outcome.kind}) from {terms}{risk}>"
+        return (
+            f"<Model of {outcome.label or outcome.status or outcome.title} "
+            f"({outcome.kind}) from {terms}{risk}>"
+        )
 
     def _repr_html_(self) -> str:
         from nomokit.api.model_display import ModelDisplay

@@ -6,7 +6,7 @@ from nomokit.api.result import Result
 from nomokit.errors import NomokitError
 from nomokit.model.model import Model
 from nomokit.output.coefficients import coefficient_table
-from nomokit.output.exports.description import accepted_values, model_title, provenance
+from nomokit.output.description import accepted_values, model_title, provenance
 from nomokit.output.figures.nomogram import nomogram_figure
 from nomokit.output.report import cells
 from nomokit.output.report.document import (

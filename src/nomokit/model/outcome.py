@@ -87,8 +87,13 @@ class Outcome:
 
     @property
     def title(self) -> str:
-        """The event's name for readers."""
-        return self.label or self.status or "the event"
+        """The event's name for readers. A column's name need not be a noun, so it is quoted."""
+        if self.label or not self.status:
+            return self.label or "the event"
+        if self.competing or {value.casefold() for value in self.event} - {"1", "yes", "true"}:
+            return f"the event “{self.status} = {' or '.join(self.event)}”"
+        says_nothing = self.status.casefold() in ("event", "outcome", "status", "y")
+        return "the event" if says_nothing else f"the event “{self.status}”"
 
     def span(self, time: float) -> str:
         """As in "5 years", or "time 5" where the unit is unknown."""

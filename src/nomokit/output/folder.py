@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from nomokit.output.files import explained, real_path, staging
 from nomokit.output.receipts import PathName
 from nomokit.output.replacing import check_replaceable, replace_results
 from nomokit.output.report.document import Bundle
@@ -14,6 +15,8 @@ FIXED_NAMES = ("report.html", "report.docx", "model.json", "calculator.html")
 def check_folder(path: PathName, inputs: Sequence[PathName] = ()) -> None:
     """Refuse, before any long work, a folder that the results could not safely go into."""
     check_replaceable(path, FIXED_NAMES, inputs)
+    with explained(path), staging(real_path(path)):
+        pass
 
 
 def write_folder(bundle: Bundle, path: PathName) -> Path:

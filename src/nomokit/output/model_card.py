@@ -1,7 +1,7 @@
 """A model on one screen, laid out to be checked against the paper that it came from."""
 
 from nomokit.model.model import Model
-from nomokit.output.exports.description import model_title, provenance
+from nomokit.output.description import model_title, provenance
 from nomokit.output.exports.equation import equation_text
 
 

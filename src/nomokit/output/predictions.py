@@ -9,7 +9,7 @@ from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.cohort import NewPatients
 from nomokit.model.model import Model
 from nomokit.nomography.points import points_scale
-from nomokit.output.exports.description import no_risk_reason, risk_column
+from nomokit.output.description import no_risk_reason, risk_column
 from nomokit.output.files import as_bytes
 from nomokit.output.tables import csv_text
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
-from nomokit.wording import count, number
+from nomokit.output.description import origin_facts
+from nomokit.wording import number
 
 SOURCES = {
     "developed": "Developed with nomokit.",
@@ -27,10 +28,6 @@ class Field:
     derived: bool = False
 
 
-def title(model: Model) -> str:
-    return model.origin.title or model.outcome.risk_title(None)
-
-
 def fields(model: Model) -> list[Field]:
     """In the order of the nomogram's axes, with each ratio after its parts."""
     design = model.design
@@ -42,7 +39,8 @@ def fields(model: Model) -> list[Field]:
 
 def facts(model: Model) -> list[tuple[str, Sequence[str]]]:
     """Headings with their sentences. What the model file leaves unsaid is named as missing."""
-    origin = model.origin
+    origin, known = model.origin, origin_facts(model)
+    population = [known["Population"], known["Size"] and f"{known['Size']}."]
     no_interval = origin.no_interval or "The model has no covariance matrix."
     uncertainty = (
         "The 95% interval shows how precisely the model's own data fix the average risk of such "
@@ -51,11 +49,8 @@ def facts(model: Model) -> list[tuple[str, Sequence[str]]]:
         else f"No interval is given. {no_interval}"
     )
     listed = [
-        ("Source", [origin.citation or SOURCES[origin.source]]),
-        (
-            "Population",
-            [text for text in (origin.population, _size(model)) if text] or ["Not stated."],
-        ),
+        ("Source", [known["Source"] or SOURCES[origin.source]]),
+        ("Population", [text for text in population if text] or ["Not stated."]),
         ("Validation", origin.validation or ["None is recorded for this model."]),
         ("Uncertainty", [uncertainty] if model.risk_horizons else []),
         ("Limits", origin.limits),
@@ -79,12 +74,3 @@ def _field(model: Model, position: int) -> Field:
         signed=predictor.range is None or predictor.range[0] < 0,
         derived=predictor.ratio is not None,
     )
-
-
-def _size(model: Model) -> str:
-    origin, parts = model.origin, []
-    if origin.patients is not None:
-        parts.append(count(origin.patients, "patient"))
-    if origin.events is not None:
-        parts.append(count(origin.events, "event"))
-    return ", ".join(parts) + "." if parts else ""

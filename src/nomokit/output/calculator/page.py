@@ -13,7 +13,8 @@ from nomokit.model.model import Model
 from nomokit.nomography.points import required_scale
 from nomokit.output.calculator import content
 from nomokit.output.calculator.drawings import Drawing, curve_frame, nomogram_drawings
-from nomokit.output.figures.nomogram.captions import no_risk_reason, risk_title
+from nomokit.output.description import model_title, no_risk_reason
+from nomokit.output.figures.nomogram.captions import risk_title
 
 _PACKAGE = "nomokit.output.calculator"
 _TEMPLATES = Environment(
@@ -38,7 +39,7 @@ def calculator_html(model: Model) -> str:
     curve = curve_frame(model)
     return _TEMPLATES.get_template("calculator.html").render(
         model=model,
-        title=content.title(model),
+        title=model_title(model),
         fields=content.fields(model),
         risks=[(horizon, risk_title(model, horizon)) for horizon in model.risk_horizons],
         no_risk="" if model.risk_horizons else no_risk_reason(model),

@@ -7,8 +7,8 @@ from textwrap import indent
 
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
+from nomokit.output.description import input_lines, model_title, provenance
 from nomokit.output.exports import algebra
-from nomokit.output.exports.description import input_lines, model_title, provenance
 from nomokit.wording import number
 
 _DECIMALS = 7

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.nomography.points import PointsScale
+from nomokit.output.description import risk_column
 from nomokit.output.exports import algebra
-from nomokit.output.exports.description import risk_column
 
 MISSING, OUTSIDE = "missing", "outside the range"
 

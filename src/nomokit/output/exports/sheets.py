@@ -8,8 +8,8 @@ from xlsxwriter.utility import xl_range_abs
 
 from nomokit.limits import Limit
 from nomokit.model.predictors import Categorical, Predictor
+from nomokit.output.description import accepted_values
 from nomokit.output.exports import formulas
-from nomokit.output.exports.description import accepted_values
 
 _FORMULA = Limit(8_000, "characters", "Excel takes no more; export the model as SQL instead.")
 _BOX = {"border": 1, "border_color": "#b8c2cf"}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
+from nomokit.output.description import input_lines, model_title, provenance, risk_column
 from nomokit.output.exports import algebra
-from nomokit.output.exports.description import input_lines, model_title, provenance, risk_column
 
 _USAGE = (
     "Paste this between SELECT and FROM. The result is NULL for a missing value, a level that is",

@@ -11,8 +11,8 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.nomography.points import PointsScale, points_scale
+from nomokit.output.description import accepted_values, model_title, provenance
 from nomokit.output.exports import algebra, formulas
-from nomokit.output.exports.description import accepted_values, model_title, provenance
 from nomokit.output.exports.sheets import Sheet, display_width, write_levels
 
 _FIRST_INPUT = 4

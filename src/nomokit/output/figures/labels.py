@@ -24,3 +24,11 @@ def shortened(label: str, inches: float, points: float) -> str:
         kept = min(kept - 1, int(kept * inches / width))
         text = f"{label[: kept - kept // 2]}…{label[len(label) - kept // 2 :]}"
     return text
+
+
+def folded(label: str, inches: float, points: float, most: int = 2) -> str:
+    """At most this many lines that fit. What would overflow is shortened into the last."""
+    lines = wrapped(label, inches, points)
+    if len(lines) > most:
+        lines[most - 1 :] = [shortened(" ".join(lines[most - 1 :]), inches, points)]
+    return "\n".join(lines)

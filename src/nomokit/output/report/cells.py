@@ -51,7 +51,7 @@ def p_value(p: float | None) -> str:
         return "<0.001"
     if 0.0495 <= p < 0.05:
         return decimal(min(p, 0.0499), 4)
-    return ">0.99" if p > 0.995 else decimal(p, 3 if p < 0.1 else 2)
+    return ">0.99" if p > 0.995 else decimal(p, 3 if p < 0.0995 else 2)
 
 
 def p_clause(p: float | None) -> str:

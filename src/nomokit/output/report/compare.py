@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from nomokit.model.model import Model
-from nomokit.output.exports.description import model_title
+from nomokit.output.description import model_title
 from nomokit.output.report.cells import decimal, percent, significant
 from nomokit.output.report.document import (
     Block,

@@ -23,7 +23,8 @@ from nomokit.nomography.reading import (
     sample_of,
 )
 from nomokit.nomography.score_card import ScoreCard, score_card
-from nomokit.output.figures.nomogram.captions import no_risk_reason, risk_title
+from nomokit.output.description import no_risk_reason
+from nomokit.output.figures.nomogram.captions import risk_title
 from nomokit.output.figures.nomogram.drawing import draw
 from nomokit.output.figures.nomogram.layout import lay_out
 from nomokit.output.report import nomogram_tables as tables
@@ -138,7 +139,7 @@ def _error_table(model: Model, errors: dict[str, list[ReadingError]]) -> Table:
         for e in each
     ]
     header = ["Read from", "Risk", "Median", "99th percentile", "Largest"]
-    return Table("Reading error, in percentage points of risk", header, rows, text_columns=2)
+    return Table("Reading error, in percentage points of risk.", header, rows, text_columns=2)
 
 
 def _error_frame(errors: dict[str, list[ReadingError]], sample: Sample) -> DataFrame:

@@ -21,6 +21,7 @@ from nomokit.output.report.document import Table
 from nomokit.wording import number
 
 MOST_COLUMNS = 9
+MOST_TOTALS = 48
 
 
 def patient_table(chart: Chart, patient: WorkedPatient) -> Table:
@@ -31,7 +32,7 @@ def patient_table(chart: Chart, patient: WorkedPatient) -> Table:
     rows.append(["Total points", "", decimal(patient.total, 1)])
     for horizon, risk in zip(model.risk_horizons, patient.risks, strict=True):
         rows.append([risk_title(model, horizon), percent(risk), ""])
-    caption = "A typical patient, worked through" if patient.typical else "The worked patient"
+    caption = "A typical patient, worked through." if patient.typical else "The worked patient."
     return Table(caption, ["Predictor", "Value", "Points"], rows, text_columns=2)
 
 
@@ -45,7 +46,7 @@ def points_table(chart: Chart) -> Table:
         "Between two numbers, interpolate. One unit of the linear predictor is "
         f"{number(chart.scale.per_unit, 5)} points."
     )
-    return Table("Points for each predictor", ["Predictor", "Value → points"], rows, note, 2)
+    return Table("Points for each predictor.", ["Predictor", "Value → points"], rows, note, 2)
 
 
 def points_frame(chart: Chart) -> DataFrame:
@@ -63,17 +64,18 @@ def total_tables(chart: Chart) -> list[Table]:
     if not chart.risks:
         return []
     totals = _totals(chart)
+    totals = totals[:: ceil(len(totals) / MOST_TOTALS)]
     risks = _risk_cells(chart.model, chart.scale.linear_predictor(totals))
     rows = [[tick_text(total), *cells] for total, cells in zip(totals.tolist(), risks, strict=True)]
     groups = (
         f"{g.label}, {decimal(g.start, 1)} to {decimal(g.stop, 1)} points" for g in chart.groups
     )
     note = f"{group_title(chart.model)}: {'; '.join(groups)}." if chart.groups else ""
-    return [_risk_table("From total points to risk", "Points", chart.model, rows, note)]
+    return [_risk_table("From total points to risk.", "Points", chart.model, rows, note)]
 
 
 def total_frame(chart: Chart) -> DataFrame:
-    totals = np.union1d(_totals(chart), chart.totals.minor)
+    totals = _totals(chart)
     return _risk_frame(chart.model, "points", totals, chart.scale.linear_predictor(totals))
 
 
@@ -87,9 +89,9 @@ def card_tables(card: ScoreCard) -> list[Table]:
     note = "Add one score for each predictor. These scores are not the nomogram's points."
     if any(item.condition for item in items):
         note += " Where a predictor is listed more than once, use the list nearest the patient."
-    tables = [Table("Whole-number score card", ["Predictor", "Value → score"], rows, note, 2)]
+    tables = [Table("Whole-number score card.", ["Predictor", "Value → score"], rows, note, 2)]
     if card.model.risk_horizons:
-        caption = "From the score card's total to risk"
+        caption = "From the score card's total to risk."
         tables.append(_risk_table(caption, "Score", card.model, _score_rows(card)))
     return tables
 
@@ -152,7 +154,7 @@ def _keys(effect: Effect, condition: Sequence[float]) -> tuple[str, str]:
 
 
 def _totals(chart: Chart) -> Floats:
-    return np.array([tick.points for tick in chart.totals.ticks])
+    return np.union1d([tick.points for tick in chart.totals.ticks], chart.totals.minor)
 
 
 def _risk_cells(model: Model, scores: Floats) -> list[tuple[str, ...]]:

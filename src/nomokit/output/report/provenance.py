@@ -48,6 +48,8 @@ def command_line(
         value, flag = getattr(options, field.name), "--" + field.name.replace("_", "-")
         if value is None or (isinstance(value, type(field.default)) and value == field.default):
             continue
+        if field.name == "labels":
+            value = "LABELS" if isinstance(value, Mapping) else PurePath(value)
         if value is True:
             words.append(flag)
             continue

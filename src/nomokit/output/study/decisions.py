@@ -1,21 +1,25 @@
-"""The sections on cut-offs, their impact, net benefit and risk groups."""
+"""The section on cut-offs, their impact and net benefit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import pairwise
 
 from pandas import DataFrame
 
-from nomokit.kinds.assessment import AtHorizon, RiskGroups
-from nomokit.kinds.kind import kind_of
+from nomokit.kinds.assessment import AtHorizon
 from nomokit.metrics.decisions import Cutoff
 from nomokit.model.outcome import Outcome
-from nomokit.output.figures.curves import decision_figure, risk_groups_figure
+from nomokit.output.figures.curves import decision_figure
 from nomokit.output.report import cells
 from nomokit.output.report.document import Block, Picture, Table
-from nomokit.output.study.part import Part, Series, cut_short, spread
-from nomokit.output.study.performance import MOST_PANELS, pages
+from nomokit.output.study.part import (
+    Part,
+    Series,
+    at_horizon,
+    cut_short,
+    pages,
+    spread,
+)
 from nomokit.studies.impact import impacts
 from nomokit.studies.options import JudgingOptions
 from nomokit.wording import number
@@ -28,6 +32,10 @@ _COUNTS = {
 }
 _SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 _RATIOS = {"lr_positive": "LR+", "lr_negative": "LR−"}
+_YOUDEN = (
+    " *Chosen to make sensitivity + specificity largest in the first cohort, where it therefore "
+    "looks better than it is."
+)
 View = tuple[Series, AtHorizon]
 
 
@@ -36,22 +44,7 @@ def decisions_part(
 ) -> Part:
     """`shared` says that the series are models on one cohort, whose curves share a panel."""
     views = [(each, at) for each in drawn for at in each.assessment.horizons if at.decision]
-    panels: dict[tuple[str, float | None], dict[str, AtHorizon]] = {}
-    for each, at in views:
-        panels.setdefault(("" if shared else each.label, at.horizon), {})[
-            each.label if shared else "Model"
-        ] = at
-    caption = (
-        "Decision curves, with 95% bands. Net benefit is "
-        "the share of patients rightly treated, less "
-        "those needlessly treated at the odds of the threshold."
-    )
-    blocks: list[Block] = [
-        Picture(name, caption, partial(decision_figure, page, outcome))
-        for name, page in pages(
-            "decision-curve", [(key[0], models) for key, models in panels.items()]
-        )
-    ]
+    blocks = _curve_pictures(drawn, outcome, shared)
     if any(at.cutoffs for _, at in views):
         blocks += [*_cutoff_tables(views, outcome), _impact_table(views, outcome, options)]
     tables = {
@@ -60,6 +53,27 @@ def decisions_part(
         "impact": _impact_frame(views, options),
     }
     return Part("Decisions", blocks, tables)
+
+
+def _curve_pictures(drawn: Sequence[Series], outcome: Outcome, shared: bool) -> list[Block]:
+    panels: dict[tuple[str, float | None], dict[str, AtHorizon]] = {}
+    for each in drawn:
+        cohort, model = ("", each.label) if shared else (each.label, "Model")
+        for at in each.assessment.horizons:
+            panels.setdefault((cohort, at.horizon), {})[model] = at
+    caption = (
+        "Decision curves, with 95% bands. Net benefit is the share of patients rightly treated, "
+        "less the share needlessly treated multiplied by the odds of the threshold."
+    )
+    views = [
+        (cohort, models)
+        for (cohort, _), models in panels.items()
+        if any(at.decision for at in models.values())
+    ]
+    return [
+        Picture(name, caption, partial(decision_figure, page, outcome))
+        for name, page in pages("decision-curve", views)
+    ]
 
 
 def _name(cutoff: Cutoff) -> str:
@@ -71,7 +85,7 @@ def _grouped(
 ) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = []
     for each, at in views:
-        when = "" if at.horizon is None else f", at {outcome.span(at.horizon)}"
+        when = at_horizon(outcome, at.horizon, ", ")
         rows += [[each.label + when]] * (len(views) > 1 or bool(when))
         rows += [[_name(cutoff), *row] for cutoff in at.cutoffs for row in rows_of(cutoff)]
     return rows
@@ -86,11 +100,8 @@ def _cutoff_tables(views: Sequence[View], outcome: Outcome) -> list[Block]:
         row.append(cells.percent_with_interval(cutoff.accuracy))
         return [row + [cells.with_interval(getattr(cutoff, name), 2) for name in _RATIOS]]
 
-    chosen = (
-        "A patient is positive when the risk is above the cut-off. *Chosen from the data, to make "
-        "sensitivity + specificity largest in the first cohort, "
-        "where it therefore looks better than it is."
-    )
+    chosen = "A patient is positive when the risk is above the cut-off."
+    chosen += _YOUDEN * any(each.threshold.from_data for _, at in views for each in at.cutoffs)
     exact = (
         "Intervals are Clopper and Pearson's"
         + ", at the sample size that censoring leaves" * outcome.timed
@@ -101,13 +112,13 @@ def _cutoff_tables(views: Sequence[View], outcome: Outcome) -> list[Block]:
             "Accuracy at each cut-off, with 95% intervals.",
             ["Cut-off", *_SHARES.values()],
             cut_short(_grouped(views, outcome, shares), "cutoffs"),
-            f"{chosen} {exact}.",
+            f"{chosen} PPV and NPV are the positive and negative predictive values. {exact}.",
         ),
         Table(
             "Counts and likelihood ratios at each cut-off.",
             ["Cut-off", *_COUNTS.values(), "Accuracy", *_RATIOS.values()],
             cut_short(_grouped(views, outcome, counts), "cutoffs"),
-            f"True and false positives and negatives.{estimated}",
+            f"TP, FP, FN and TN are true and false positives and negatives.{estimated}",
         ),
     ]
 
@@ -179,57 +190,3 @@ def _benefit_frame(views: Sequence[View]) -> DataFrame:
         if (curve := at.decision)
         for place, threshold in enumerate(curve.thresholds)
     )
-
-
-def group_names(groups: RiskGroups, by_risk: bool) -> list[str]:
-    edges = [f"{number(100 * edge, 3)}%" if by_risk else number(edge, 3) for edge in groups.edges]
-    if not edges:
-        return ["All"]
-    return [
-        f"≤{edges[0]}",
-        *(f"{low.rstrip('%')}–{high}" for low, high in pairwise(edges)),
-        f">{edges[-1]}",
-    ]
-
-
-def risk_groups_part(drawn: Sequence[Series], outcome: Outcome, options: JudgingOptions) -> Part:
-    rows, records, names = list[list[str]](), [], []
-    for each in drawn:
-        groups = each.assessment.groups
-        names.append(group_names(groups, each.assessment.horizons[-1].calibration is not None))
-        rows += [[each.label]] * (len(drawn) > 1)
-        for at, name in enumerate(names[-1]):
-            seen, size, mean = groups.observed.at(-1, at), groups.sizes[at], groups.mean_risks[at]
-            rows.append(
-                [name, cells.whole(size), cells.percent(mean), cells.percent_with_interval(seen)]
-            )
-            records.append(
-                each.key | {"group": name, "n": size, "predicted": mean} | spread(seen, "observed")
-            )
-    last = drawn[0].assessment.horizons[-1].horizon
-    when = "" if last is None else f" at {outcome.span(last)}"
-    how = (
-        "the stated cut-offs"
-        if options.cut_offs
-        else "thirds of risk (or of the score, where there is no risk)"
-    )
-    note = f"Groups are set by {how}. Observed risks are {kind_of(outcome).observed}."
-    blocks: list[Block] = [
-        Table(
-            f"Risk groups{when}.",
-            ["Group", "Patients", "Mean predicted", "Observed (95% CI)"],
-            rows,
-            note,
-        )
-    ]
-    if outcome.timed:
-        shown = {
-            e.label: (e.assessment.groups, n)
-            for e, n in zip(drawn[:MOST_PANELS], names, strict=False)
-        }
-        survival = options.survival_axes and outcome.kind == "survival"
-        caption = f"Risk groups over follow-up: {kind_of(outcome).observed}, with 95% bands."
-        blocks.append(
-            Picture("risk-groups", caption, partial(risk_groups_figure, shown, outcome, survival))
-        )
-    return Part("Risk groups", blocks, {"risk_groups": DataFrame(records)})

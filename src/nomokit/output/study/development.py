@@ -7,19 +7,26 @@ from nomokit.output.report.document import Bundle
 from nomokit.output.study import methods, transport
 from nomokit.output.study.checklist import checklist_part
 from nomokit.output.study.common import drawing_part, verdict_part
-from nomokit.output.study.decisions import decisions_part, risk_groups_part
+from nomokit.output.study.decisions import decisions_part
 from nomokit.output.study.effects import model_part
-from nomokit.output.study.part import Series, bundle, sentence_case
+from nomokit.output.study.part import Part, Series, bundle, sentence_case
 from nomokit.output.study.patients import patients_part
 from nomokit.output.study.performance import performance_part
+from nomokit.output.study.risk_groups import risk_groups_part
 from nomokit.output.study.selection import selection_part
+from nomokit.output.study.subgroups import centres_part, subgroups_part
 from nomokit.output.study.summary import development_summary
 from nomokit.studies.develop import Development
+from nomokit.studies.validate import Validation
 from nomokit.wording import count, listing
 
 _IGNORED = (
     "The multivariable intervals and p-values ignore selection: the same data chose these terms, "
     "so the intervals are too narrow and the p-values too small."
+)
+_SHRUNK = (
+    "The shrinkage factor is the bootstrap's slope. Resamples reused it, so the corrected slope "
+    "is no independent test of it."
 )
 
 
@@ -29,24 +36,15 @@ def development_bundle(study: Development, command: str, inputs: Sequence[str]) 
     drawn = [Series("Development", study.internal.honest, summary.series[0].model), *tested]
     tests = {each.label: test for each, test in zip(tested, study.tests, strict=True)}
     external = {label: test for label, test in tests.items() if test.assessment.name != "holdout"}
-    described = {
-        "outcome": study.by_outcome,
-        "cohort": study.by_cohort,
-        "completeness": study.incomplete,
-    }
-    subgroups = {"Development, apparent": study.internal.subgroups} | {
-        k: t.subgroups for k, t in tests.items()
-    }
+    subgroups = {"Development, apparent": study.internal.subgroups}
+    subgroups |= {label: test.subgroups for label, test in tests.items()}
+    caveat = _IGNORED * study.recipe.selects
     parts = [
         verdict_part(summary, study.findings),
         drawing_part(model, study.columns, options, study.candidates),
-        patients_part([study.flow, *(test.flow for test in external.values())], described, outcome),
+        _patients(study),
         model_part(
-            model,
-            {"Univariable": study.univariable},
-            "Multivariable",
-            study.hazards,
-            _IGNORED * study.recipe.selects,
+            model, {"Univariable": study.univariable}, "Multivariable", study.hazards, caveat
         ),
         performance_part(summary.series, drawn, outcome),
         selection_part(study),
@@ -54,53 +52,72 @@ def development_bundle(study: Development, command: str, inputs: Sequence[str]) 
         risk_groups_part(drawn, outcome, options),
         transport.case_mix_part(external),
         transport.refit_part(external),
-        transport.subgroups_part(subgroups, outcome),
-        transport.centres_part(study.centres, outcome),
+        subgroups_part(subgroups, outcome),
+        centres_part(study.centres, outcome),
         methods.methods_part(_methods(study), command, options.seed),
     ]
     subtitle = f"{sentence_case(kind_of(outcome).regression)}, on {study.flow.name}"
     return bundle(summary.title, subtitle, [*parts, checklist_part(parts)], model, inputs)
 
 
+def _external(study: Development) -> list[Validation]:
+    return [test for test in study.tests if test.assessment.name != "holdout"]
+
+
+def _patients(study: Development) -> Part:
+    flows = [study.flow, *(test.flow for test in _external(study))]
+    described = {
+        "outcome": study.by_outcome,
+        "cohort": study.by_cohort,
+        "completeness": study.incomplete,
+    }
+    whose = "development patients" if study.tests else "patients"
+    return patients_part(flows, described, study.model.outcome, whose)
+
+
 def _methods(study: Development) -> list[list[str]]:
-    model, recipe, options = study.model, study.recipe, study.options
-    steps = ["the imputation"] * bool(study.imputations) + ["the screening"] * bool(recipe.screen)
-    steps += ["the selection"] * (recipe.select != "none")
-    steps += ["the tuning"] * bool(study.selection.lasso and study.selection.lasso.tuning) + [
-        "the fit"
+    model, options = study.model, study.options
+    patients = [
+        methods.on_rows(study.flow, study.imputations),
+        methods.on_outcome(model.outcome, model.horizons),
     ]
-    held = [
-        f"A random {options.holdout:.0%}, stratified by outcome, was held out and used for nothing "
-        "but testing."
-        if options.holdout
-        else ""
-    ]
-    external = [test for test in study.tests if test.assessment.name != "holdout"]
-    elsewhere = [methods.on_rows(test.flow, len(test.predictions)) for test in external]
-    if external:
-        names = listing(test.assessment.name for test in external)
-        elsewhere.insert(0, f"The model was then applied, unchanged, to {names}.")
-    if study.centres:
-        elsewhere.append(
-            f"Each of {count(len(study.centres.parts), 'centre')} "
-            "was left out in turn and scored by a model made "
-            "without it; results were pooled by REML with Hartung-Knapp intervals."
+    if options.holdout:
+        patients.append(
+            f"A random {options.holdout:.0%}, stratified by outcome, was held out and used for "
+            "nothing but testing."
         )
-    shrunk = (
-        "The shrinkage factor is the bootstrap's slope; resamples "
-        "reused it, so the corrected slope is near 1 by design."
-    )
-    return [
-        [
-            methods.on_rows(study.flow, study.imputations),
-            methods.on_outcome(model.outcome, model.horizons),
-            *held,
-        ],
-        [methods.on_terms(study.candidates), *model.origin.history, study.adequacy.message],
-        [
-            methods.on_metrics(model.outcome),
-            methods.on_bootstrap(study.internal, steps),
-            shrunk * options.shrink,
-        ],
-        elsewhere,
+    fitting = [methods.on_terms(study.candidates), methods.on_history(model.origin.history)]
+    judging = [
+        methods.on_metrics(model.outcome),
+        methods.on_bootstrap(study.internal, _repeated_steps(study)),
+        _SHRUNK * options.shrink,
     ]
+    return [patients, [*fitting, study.adequacy.message], judging, _elsewhere(study)]
+
+
+def _repeated_steps(study: Development) -> list[str]:
+    ran = {
+        "the imputation": study.imputations,
+        "the screening": study.recipe.screen,
+        "the selection": study.recipe.select != "none",
+        "the tuning": study.selection.lasso and study.selection.lasso.tuning,
+        "the fit": True,
+    }
+    return [step for step, did in ran.items() if did]
+
+
+def _elsewhere(study: Development) -> list[str]:
+    said = []
+    if external := _external(study):
+        names = listing(test.assessment.name for test in external)
+        said.append(f"The model was then applied, unchanged, to {names}.")
+        said += [methods.on_rows(test.flow, len(test.predictions)) for test in external]
+    if study.centres:
+        said.append(
+            f"Each of {count(len(study.centres.parts), 'centre')} was left out in turn, and "
+            "scored by a model made without it if it had enough events."
+        )
+        said += ["Results were pooled by REML with Hartung-Knapp intervals."] * bool(
+            study.centres.pooled
+        )
+    return said

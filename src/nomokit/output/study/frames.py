@@ -8,11 +8,16 @@ from nomokit.model.outcome import Outcome
 from nomokit.output.study.part import Series, spread
 
 
+def outcome_key(outcome: Outcome) -> str:
+    """The same at every hospital, however each codes the event, so that results pool."""
+    return outcome.label or outcome.status or outcome.title
+
+
 def performance_frame(series: Sequence[Series], outcome: Outcome) -> DataFrame:
     rows = [
         {"cohort": each.assessment.name, "horizon": measure.horizon, "metric": measure.metric}
         | spread(measure.estimate)
-        | {"se": measure.estimate.se, "model": each.model, "outcome": outcome.title}
+        | {"se": measure.estimate.se, "model": each.model, "outcome": outcome_key(outcome)}
         | {"n": each.assessment.patients, "events": each.assessment.events}
         for each in series
         for measure in each.assessment.measures()

@@ -8,7 +8,11 @@ from nomokit.model.outcome import Outcome
 from nomokit.model.terms import Spline
 from nomokit.output.report.document import Paragraph
 from nomokit.output.report.provenance import provenance
-from nomokit.output.study.part import Part
+from nomokit.output.study.part import (
+    Part,
+    lower_first,
+    term_titles,
+)
 from nomokit.studies.describing import Flow
 from nomokit.studies.optimism import Internal
 from nomokit.wording import METRIC_NAMES, count, listing, number
@@ -22,22 +26,29 @@ def methods_part(paragraphs: Sequence[Sequence[str]], command: str, seed: int) -
 
 
 def on_outcome(outcome: Outcome, horizons: Sequence[float]) -> str:
-    said = f"The outcome was {outcome.title}"
-    if outcome.event:
-        said += f" ({outcome.status} = {listing(outcome.event, last='or')})"
-    if outcome.competing:
-        said += f", with {listing(outcome.competing, last='or')} as a competing event"
-    return said + (f", predicted at {listing(map(outcome.span, horizons))}." if horizons else ".")
+    event, competing = (
+        f"{outcome.status} = {listing(values, last='or')}"
+        for values in (outcome.event, outcome.competing)
+    )
+    if not outcome.event:
+        said = f"The outcome was {outcome.title}"
+    elif outcome.label:
+        said = f"The outcome was {outcome.label} ({event})"
+    else:
+        said = f"The event was recorded as {event}"
+    said += f", with {competing} as a competing event." if outcome.competing else "."
+    spans = listing(map(outcome.span, horizons))
+    return f"{said} Predictions were made at {spans}." if horizons else said
 
 
 def on_rows(flow: Flow, imputations: int) -> str:
     lost = [f"{flow.without_outcome:,} had no outcome"] * bool(flow.without_outcome)
     lost += [f"{flow.dropped:,} lacked a predictor"] * bool(flow.dropped)
-    left = f"{listing(lost)}, leaving " if lost else "none was left out, giving "
-    said = (
-        f"Of {count(flow.read, 'row')} in {flow.name}, "
-        f"{left}{count(flow.used.patients, 'patient')} with {count(flow.used.events, 'event')}."
-    )
+    patients, events = count(flow.used.patients, "patient"), count(flow.used.events, "event")
+    said = f"All {patients} in {flow.name}, with {events}, were analysed."
+    if lost:
+        read = f"Of {count(flow.read, 'row')} in {flow.name}"
+        said = f"{read}, {listing(lost)}, leaving {patients} with {events}."
     if flow.imputed:
         said += (
             f" Missing predictors in {count(flow.imputed, 'patient')} "
@@ -46,6 +57,12 @@ def on_rows(flow: Flow, imputations: int) -> str:
             "regressions for categories), and estimates were pooled by Rubin's rules."
         )
     return said
+
+
+def on_history(history: Sequence[str]) -> str:
+    """A model file's history, which opens "Developed on" or "Updated from", as prose."""
+    first, *others = history
+    return " ".join([f"The model was {lower_first(first)}", *others])
 
 
 def on_terms(design: Design) -> str:
@@ -59,7 +76,7 @@ def on_terms(design: Design) -> str:
         if isinstance(basis.shape, Spline)
     }
     said = (
-        f"The candidate terms were {listing((term.label for term in design.terms), 30)}, "
+        f"The candidate terms were {listing(term_titles(design), 30)}, "
         f"with {count(len(design.names), 'parameter')}."
     )
     return said + (

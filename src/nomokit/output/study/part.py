@@ -1,15 +1,19 @@
 """What the parts of a study's report are made from, and how they are put together."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from pandas import DataFrame
 
 from nomokit.kinds.assessment import Assessment
 from nomokit.metrics.estimate import Estimate
+from nomokit.model.design import Design
 from nomokit.model.model import Model
+from nomokit.model.outcome import Outcome
 from nomokit.output.report.document import Block, Bundle, Report, Section
 
+View = TypeVar("View")
 MOST_ROWS = 120
 """A longer table is cut short in the report; its CSV file has every row."""
 
@@ -67,3 +71,33 @@ def cut_short(rows: Sequence[Sequence[str]], file: str) -> Sequence[Sequence[str
 
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def cohort_title(name: str) -> str:
+    return "Hold-out" if name == "holdout" else name
+
+
+def lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]
+
+
+def at_horizon(outcome: Outcome, horizon: float | None, before: str = " ") -> str:
+    """As in " at 5 years"; empty for a binary outcome."""
+    return "" if horizon is None else f"{before}at {outcome.span(horizon)}"
+
+
+def term_titles(design: Design) -> list[str]:
+    """Each term under its predictors' labels, as in "log(PSA)" or "Age × Stage"."""
+    labels = {each.name: each.label or each.name for each in design.predictors}
+    return [
+        " × ".join(replace(b, predictor=labels[b.predictor]).subject for b in term.bases)
+        for term in design.terms
+    ]
+
+
+def pages(name: str, views: Sequence[View], most: int = 6) -> list[tuple[str, Sequence[View]]]:
+    """Panels in figures that each fit on a page, with the figures' names."""
+    return [
+        (f"{name}-{page + 1}" if page else name, views[at : at + most])
+        for page, at in enumerate(range(0, len(views), most))
+    ]

@@ -7,30 +7,39 @@ from functools import partial
 from pandas import DataFrame
 
 from nomokit.model.outcome import Outcome
-from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.model.predictors import Categorical
 from nomokit.output.figures.flow import flow_figure
 from nomokit.output.report.cells import UNKNOWN, decimal, p_value, percent, significant, whole
 from nomokit.output.report.document import Block, Picture, Table
-from nomokit.output.study.part import Part, cut_short
-from nomokit.studies.describing import Characteristic, Description, Flow
-from nomokit.wording import number
+from nomokit.output.study.characteristics import QUARTILES, as_levels, decimals_for, quartiles
+from nomokit.output.study.part import Part, cohort_title, cut_short
+from nomokit.studies.describing import Characteristic, Description, Flow, Group
 
 _CAPTIONS = {
-    "outcome": "The patients, by outcome.",
-    "cohort": "The patients, by cohort.",
+    "outcome": "Characteristics of the {}, by outcome.",
+    "cohort": "Characteristics of the patients, by cohort.",
     "completeness": "Patients with every predictor, beside those who lacked one.",
 }
 
 
 def patients_part(
-    flows: Sequence[Flow], descriptions: Mapping[str, Description | None], outcome: Outcome
+    flows: Sequence[Flow],
+    descriptions: Mapping[str, Description | None],
+    outcome: Outcome,
+    whose: str = "patients",
 ) -> Part:
     """`descriptions` is keyed by what divides the groups: outcome, cohort or completeness."""
     shown = {name: each for name, each in descriptions.items() if each}
     blocks: list[Block] = [
-        Picture("flow", "Rows read, left out and analysed.", partial(flow_figure, flows))
+        Picture(
+            "flow",
+            "Flow of patients: the rows read, left out and analysed.",
+            partial(flow_figure, flows),
+        )
     ]
-    blocks += [_table(name, each, outcome) for name, each in shown.items()]
+    blocks += [
+        _table(name, _CAPTIONS[name].format(whose), each, outcome) for name, each in shown.items()
+    ]
     rows = [{"by": name} | row for name, each in shown.items() for row in _records(each)]
     counts = [
         {
@@ -45,68 +54,68 @@ def patients_part(
     return Part("Patients", blocks, {"patients": DataFrame(rows), "flow": DataFrame(counts)})
 
 
-def quartiles(summary: Predictor | None) -> str:
-    """As in "62 (54 to 70)"; a typed model may have only a range."""
-    if not isinstance(summary, Numeric) or not summary.range:
-        return UNKNOWN
-    if not summary.quantiles:
-        return f"range {number(summary.range[0])} to {number(summary.range[1])}"
-    low, middle, high = (summary.quantile(level) or 0.0 for level in (0.25, 0.5, 0.75))
-    digits = 3 + max(
-        0, math.floor(math.log10(max(abs(middle), 1e-300) / (summary.sd or abs(middle) or 1)))
-    )
-    low_text, middle_text, high_text = (
-        number(v, digits).replace("-", "−") for v in (low, middle, high)
-    )
-    return f"{middle_text} ({low_text} to {high_text})"
-
-
-def _share(summary: Predictor | None, level: str) -> float:
-    known = isinstance(summary, Categorical) and level in summary.levels
-    return summary.shares[summary.levels.index(level)] if known else 0.0  # type: ignore[union-attr]
-
-
-def _table(name: str, described: Description, outcome: Outcome) -> Table:
-    groups = described.groups
-    tested = any(not math.isnan(row.p) for row in described.rows)
-    blank = [""] * (1 + tested)
-    rows = [["Patients", *(whole(group.patients) for group in groups), *blank]]
+def _table(name: str, caption: str, described: Description, outcome: Outcome) -> Table:
+    groups, tested = described.groups, any(not math.isnan(row.p) for row in described.rows)
+    header = [
+        "Characteristic",
+        *(f"{cohort_title(g.name)} (n\u00a0=\u00a0{g.patients:,})" for g in groups),
+    ]
+    header += ["SMD", "p"][: 1 + tested]
+    rows = []
+    # Another cohort is read only for the model's own predictors.
+    for row in (row for row in described.rows if any(row.known[1:] + row.missing[1:])):
+        first, *others = _rows(row)
+        rows += [first + [decimal(row.smd, 2), p_value(row.p)][: 1 + tested], *others]
     if name != "outcome":
-        shares = (f"{whole(g.events)} ({percent(g.events / g.patients)})" for g in groups)
-        rows.append(["Events", *shares, *blank])
+        rows.append(["Events", *(_counted(group.events, group.patients) for group in groups)])
     if outcome.timed:
         times = ("" if math.isnan(g.follow_up) else significant(g.follow_up) for g in groups)
-        rows.append([f"Median follow-up ({outcome.time_unit or 'time'})", *times, *blank])
-    for row in described.rows:
-        tail = [decimal(row.smd, 2), *([p_value(row.p)] if tested else [])]
-        rows += _rows(row, [group.patients for group in groups], tail, blank)
-    note = (
-        "Median (quartiles), or number (percent of those known), before any imputation. SMD is the "
-        "standardised difference; with several groups, the largest from the first."
-        + " Follow-up is by reverse Kaplan-Meier." * outcome.timed
-        + " Tests are Kruskal-Wallis and chi-squared, or Fisher's for a sparse 2 × 2 table."
-        * tested
+        rows.append(
+            [f"Median follow-up{f' ({outcome.time_unit})' * bool(outcome.time_unit)}", *times]
+        )
+    padded = [row + [""] * (len(header) - len(row)) for row in rows]
+    compared = groups[name == "outcome" :]
+    return Table(
+        caption, header, cut_short(padded, "patients"), _note(described, compared, outcome, tested)
     )
-    header = ["", *(group.name for group in groups), "SMD", *(["p"] if tested else [])]
-    return Table(_CAPTIONS[name], header, cut_short(rows, "patients"), note)
 
 
-def _rows(
-    row: Characteristic, sizes: Sequence[int], tail: list[str], blank: list[str]
-) -> Iterator[list[str]]:
-    predictor, pairs = row.predictor, list(zip(row.summaries, row.known, strict=True))
-    if isinstance(predictor, Categorical):
-        yield [predictor.title, *[""] * len(sizes), *tail]
-        for level in predictor.levels:
-            cells = (
-                f"{whole(n * _share(s, level))} ({percent(_share(s, level))})" if s else UNKNOWN
-                for s, n in pairs
-            )
-            yield [f"\u2003{level}", *cells, *blank]
+def _note(described: Description, compared: Sequence[Group], outcome: Outcome, tested: bool) -> str:
+    gaps = any(any(row.missing) for row in described.rows)
+    largest = f": the largest between “{cohort_title(compared[0].name)}” and another group"
+    sentences = {
+        "Values are median (interquartile range) or n (%).": True,
+        "They describe the patients in whom they are known, before any imputation.": gaps,
+        f"SMD is the standardised mean difference{largest * (len(compared) > 2)}.": True,
+        "Follow-up is by the reverse Kaplan-Meier method.": outcome.timed,
+        "Tests are Kruskal-Wallis and χ², or Fisher's exact test for a sparse 2 × 2 table.": tested,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _counted(part: float, total: int) -> str:
+    return f"{whole(part)} ({percent(part / total)})" if total else UNKNOWN
+
+
+def _rows(row: Characteristic) -> Iterator[list[str]]:
+    """The predictor's own row, then any for its levels and its gaps."""
+    summaries = as_levels(row.summaries)
+    if levels := next((each.levels for each in summaries if isinstance(each, Categorical)), ()):
+        yield [row.predictor.title, *[""] * len(summaries)]
+        shares = [
+            dict(zip(each.levels, each.shares, strict=True))
+            if isinstance(each, Categorical)
+            else {}
+            for each in summaries
+        ]
+        for level in levels:
+            pairs = zip(shares, row.known, strict=True)
+            yield [f"\u2003{level}", *(_counted(n * own.get(level, 0), n) for own, n in pairs)]
     else:
-        yield [predictor.title, *map(quartiles, row.summaries), *tail]
+        yield [row.predictor.title, *(quartiles(s, decimals_for(summaries)) for s in summaries)]
     if any(row.missing):
-        yield ["\u2003Missing", *map(whole, row.missing), *blank]
+        gaps = zip(row.missing, row.known, strict=True)
+        yield ["\u2003Missing", *(_counted(gap, gap + known) for gap, known in gaps)]
 
 
 def _records(described: Description) -> Iterator[dict[str, object]]:
@@ -120,8 +129,5 @@ def _records(described: Description) -> Iterator[dict[str, object]]:
                 for level, share in zip(summary.levels, summary.shares, strict=True):
                     yield shared | {"level": level, "count": round(share * known)}
             elif summary:
-                quantiles = {
-                    name: summary.quantile(q)
-                    for name, q in (("q1", 0.25), ("median", 0.5), ("q3", 0.75))
-                }
+                quantiles = {name: summary.quantile(q) for name, q in QUARTILES.items()}
                 yield shared | quantiles | {"mean": summary.mean, "sd": summary.sd}

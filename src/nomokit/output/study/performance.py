@@ -1,9 +1,10 @@
 """The section on discrimination and calibration."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TypeVar
 
+import numpy as np
 from pandas import DataFrame
 
 from nomokit.kinds.assessment import AtHorizon
@@ -13,40 +14,34 @@ from nomokit.output.figures.curves import calibration_figure, roc_figure
 from nomokit.output.report.cells import UNKNOWN, percent, whole, with_interval
 from nomokit.output.report.document import Block, Picture, Table
 from nomokit.output.study.frames import performance_frame
-from nomokit.output.study.part import Part, Series, spread
+from nomokit.output.study.part import (
+    Part,
+    Series,
+    pages,
+    spread,
+)
 from nomokit.wording import METRIC_NAMES
 
-View = TypeVar("View")
-MOST_PANELS = 6
 _MOST_COLUMNS = 4
+_KEY = (
+    "Concordance (C) and the area under the ROC curve (AUC) are 0.5 by chance and 1 at best. O/E "
+    "is observed over expected risk. O/E and the slope are ideally 1. Calibration-in-the-large "
+    "(slope fixed at 1), the Brier score and the integrated calibration index (ICI, the mean gap "
+    "between the calibration curve and the diagonal) are ideally 0."
+)
 
 
 def performance_part(series: Sequence[Series], drawn: Sequence[Series], outcome: Outcome) -> Part:
     """`series` are the table's columns. `drawn` joins the apparent and corrected as one."""
+    columns = math.ceil(len(series) / math.ceil(len(series) / _MOST_COLUMNS))
     blocks: list[Block] = [
-        _table(series[at : at + _MOST_COLUMNS], outcome)
-        for at in range(0, len(series), _MOST_COLUMNS)
+        *(
+            _table(series[at : at + columns], outcome, at > 0)
+            for at in range(0, len(series), columns)
+        ),
+        *_calibration_pictures(drawn, outcome),
+        _roc_picture(series, drawn, outcome),
     ]
-    views = [
-        (each.label, at) for each in drawn for at in each.assessment.horizons if at.calibration
-    ]
-    caption = (
-        "Calibration. The curve is a spline of the outcome "
-        "on the predicted risk. Points are groups "
-        f"of equal size, as {kind_of(outcome).observed}. The bars beneath show the spread of risks."
-    )
-    for name, page in pages("calibration", views):
-        blocks.append(Picture(name, caption, partial(calibration_figure, page, outcome)))
-    apparent = {each.assessment.name: each for each in series}.get("apparent")
-    curves = {
-        each.label: (
-            apparent if apparent and each.assessment.name == "corrected" else each
-        ).assessment.horizons
-        for each in drawn
-    }
-    own = " On a model's own patients, the curve is not corrected for optimism." * bool(apparent)
-    dots = " Dots mark the cut-offs." * (len(drawn) == 1 and bool(views))
-    blocks.append(Picture("roc", f"ROC curves.{dots}{own}", partial(roc_figure, curves, outcome)))
     tables = {
         "performance": performance_frame(series, outcome),
         "calibration": _groups_frame(drawn),
@@ -54,16 +49,39 @@ def performance_part(series: Sequence[Series], drawn: Sequence[Series], outcome:
     return Part("Performance", blocks, tables)
 
 
-def pages(name: str, views: Sequence[View]) -> list[tuple[str, Sequence[View]]]:
-    """Panels in figures that each fit on a page, with the figures' names."""
-    starts = range(0, len(views), MOST_PANELS)
+def _calibration_pictures(drawn: Sequence[Series], outcome: Outcome) -> list[Picture]:
+    views = [
+        (each.label, at) for each in drawn for at in each.assessment.horizons if at.calibration
+    ]
+    caption = (
+        "Calibration. The curve is a spline of the outcome on the predicted risk. Points are "
+        f"groups of about equal size, as {kind_of(outcome).observed}. The bars beneath show the "
+        "spread of predicted risks with and without the event, each on its own scale."
+    )
     return [
-        (f"{name}-{page + 1}" if page else name, views[at : at + MOST_PANELS])
-        for page, at in enumerate(starts)
+        Picture(name, caption, partial(calibration_figure, page, outcome))
+        for name, page in pages("calibration", views)
     ]
 
 
-def _table(series: Sequence[Series], outcome: Outcome) -> Table:
+def _roc_picture(series: Sequence[Series], drawn: Sequence[Series], outcome: Outcome) -> Picture:
+    apparent = next((each for each in series if each.assessment.name == "apparent"), None)
+    curves = {}
+    for each in drawn:
+        shown = apparent if apparent and each.assessment.name == "corrected" else each
+        curves[each.label] = shown.assessment.horizons
+    caption = "ROC curves." if len(curves) > 1 or outcome.timed else "ROC curve."
+    first, *others = (horizons[-1] for horizons in curves.values())
+    if not others and first.cutoffs:
+        caption += " Dots mark the cut-offs."
+    if others and all(np.array_equal(at.roc.sensitivity, first.roc.sensitivity) for at in others):
+        caption += " They coincide, since patients are ranked in the same order."
+    if apparent:
+        caption += " On a model's own patients, the curve and AUC are not corrected for optimism."
+    return Picture("roc", caption, partial(roc_figure, curves, outcome))
+
+
+def _table(series: Sequence[Series], outcome: Outcome, continued: bool) -> Table:
     kind, judged = kind_of(outcome), [each.assessment for each in series]
     rows = [["Patients (events)", *(f"{whole(a.patients)} ({whole(a.events)})" for a in judged)]]
     overall = [
@@ -82,16 +100,14 @@ def _table(series: Sequence[Series], outcome: Outcome) -> Table:
             rows.append([METRIC_NAMES[metric], *cells])
         rows += [] if outcome.timed else overall
         rows += _mean_risks(horizons, [a.name == "corrected" for a in judged])
-    note = (
-        "Concordance and AUC are 0.5 by chance and 1 at "
-        "best. O/E is observed over expected risk. O/E "
-        "and the slope are ideally 1; calibration-in-the-large (slope fixed at 1), the Brier score "
-        "and the ICI (the mean gap between the calibration curve and the diagonal) are ideally 0."
-    )
+    note = _KEY
     if any(a.name == "corrected" for a in judged):
         note += " A corrected interval is the apparent one, moved by the optimism."
     return Table(
-        "Performance, with 95% intervals.", ["", *(each.label for each in series)], rows, note
+        f"Performance, with 95% intervals{' (continued)' * continued}.",
+        ["", *(each.label for each in series)],
+        rows,
+        note,
     )
 
 

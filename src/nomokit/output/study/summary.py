@@ -1,23 +1,24 @@
 """Each study in brief: its title, its verdict and its main figures."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from nomokit.kinds.assessment import Assessment
 from nomokit.kinds.kind import kind_of
-from nomokit.metrics.estimate import Estimate
 from nomokit.model.outcome import Outcome
-from nomokit.output.report.cells import decimal, interval, p_clause, with_interval
+from nomokit.output.report.cells import interval, p_clause
 from nomokit.output.report.document import Table
 from nomokit.output.study import verdict
-from nomokit.output.study.part import Series, sentence_case
+from nomokit.output.study.headline import headline_cells, headline_header
+from nomokit.output.study.part import Series, at_horizon, cohort_title, sentence_case
 from nomokit.studies.optimism import Internal
 from nomokit.wording import METRIC_NAMES, count, listing
 
 if TYPE_CHECKING:
+    from nomokit.studies.centres import Centres
     from nomokit.studies.develop import Development
     from nomokit.studies.update import Adjustment, Update
-    from nomokit.studies.validate import Validations
+    from nomokit.studies.validate import Difference, Validations
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,27 +31,19 @@ class Summary:
     @property
     def table(self) -> Table:
         """One line a cohort or model, at the last horizon."""
-        metrics = [kind_of(self.outcome).headline, "slope", "oe_ratio"]
-        rows = [
-            [
-                each.label,
-                *(
-                    with_interval(
-                        each.assessment.estimate(m) or Estimate(float("nan")), 2 + (m == metrics[0])
-                    )
-                    for m in metrics
-                ),
-            ]
-            for each in self.series
-        ]
         last = self.series[0].assessment.horizons[-1].horizon
-        header = ["", *(METRIC_NAMES[metric] for metric in metrics)]
-        header[-1] += "" if last is None else f", {self.outcome.span(last)}"
+        header = ["", *headline_header(self.outcome, last)]
+        rows = [[s.label, *headline_cells(s.assessment, self.outcome)] for s in self.series]
         return Table("The main figures, with 95% intervals.", header, rows)
 
 
-def _size(patients: int, events: int) -> str:
-    return f"{count(patients, 'patient')} with {count(events, 'event')}"
+def _size(judged: Assessment) -> str:
+    return f"{count(judged.patients, 'patient')} with {count(judged.events, 'event')}"
+
+
+def named(label: str) -> str:
+    """A model's label as part of a sentence. One with no name of its own is labelled "model"."""
+    return "the model" if label == "model" else label
 
 
 def _internal_series(internal: Internal, model: str, prefix: str = "") -> list[Series]:
@@ -59,99 +52,121 @@ def _internal_series(internal: Internal, model: str, prefix: str = "") -> list[S
 
 
 def development_summary(study: "Development") -> Summary:
-    model, internal = study.model, study.internal
-    outcome, name, own = model.outcome, study.options.title or "model", internal.apparent
-    predictors = listing((p.label or p.name for p in model.design.inputs), 10) or "no predictor"
-    lines = [
-        (
-            f"The model predicts {outcome.title} from {predictors}, "
-            f"and rests on {_size(own.patients, own.events)}."
-        ),
-        *verdict.on_own_patients(internal.honest, outcome),
-    ]
-    series = _internal_series(internal, name)
+    outcome, name = study.model.outcome, study.options.title or "model"
+    lines, series = _on_development(study), _internal_series(study.internal, name)
     for judged in (test.assessment for test in study.tests):
-        held = judged.name == "holdout"
-        where = "the held-out patients" if held else judged.name
-        lines.append(
-            verdict.on_other_patients(
-                f"In {where} ({_size(judged.patients, judged.events)})", judged, outcome
-            )
+        where = "the hold-out" if judged.name == "holdout" else judged.name
+        opening = f"In {where} ({_size(judged)}), it"
+        lines.append(verdict.on_other_patients(opening, judged, outcome))
+        series.append(Series(cohort_title(judged.name), judged, name))
+    lines += _on_centres(study.centres, outcome) if study.centres else []
+    if study.model.design.terms and len(study.tests) == bool(study.options.holdout):
+        where = "outside these centres" if study.centres else "on patients from elsewhere"
+        lines.append(f"It has not been tested {where}; do that before using it.")
+    title = study.options.title or f"A model to predict {outcome.title}"
+    return Summary(title, lines, series, outcome)
+
+
+def _on_development(study: "Development") -> list[str]:
+    model, judged = study.model, study.internal.honest
+    if not model.design.terms:
+        return [
+            f"In {_size(judged)}, no candidate was selected to predict {model.outcome.title}. "
+            "The model gives everyone the average risk, so it cannot tell patients apart."
+        ]
+    predictors = listing((p.label or p.name for p in model.design.inputs), 10)
+    on_slope = verdict.overfitting(judged)
+    if study.options.shrink:
+        on_slope = (
+            "Its effects were shrunk to offset overfitting; only other patients can test that."
         )
-        series.append(Series("Hold-out" if held else judged.name, judged, name))
+    return [
+        f"The model predicts {model.outcome.title} from {predictors}. It rests on {_size(judged)}.",
+        *verdict.on_own_patients("it", judged, model.outcome, on_slope),
+    ]
+
+
+def _on_centres(centres: "Centres", outcome: Outcome) -> list[str]:
     headline = kind_of(outcome).headline
-    if study.centres and (pooled := study.centres.pooled.get(headline)):
-        new = interval(pooled.prediction.lower, pooled.prediction.upper, 2)
-        expect = f"; in a new centre, expect {new}" if len(study.centres.scored) > 2 else ""
-        lines.append(
-            "Leaving out one centre at a time gives a pooled "
-            f"{verdict.stated(METRIC_NAMES[headline], pooled.estimate)}{expect}."
-        )
-    if len(study.tests) == bool(study.options.holdout):
-        lines.append("It has not been tested on patients from elsewhere; do that before using it.")
-    return Summary(
-        study.options.title or f"A model to predict {outcome.title}", lines, series, outcome
-    )
+    if not (pooled := centres.pooled.get(headline)):
+        return []
+    new = interval(pooled.prediction.lower, pooled.prediction.upper, 2)
+    expect = f"; in a new centre, expect {new}" if len(centres.scored) > 2 else ""
+    return [
+        f"With each centre left out in turn, the pooled {METRIC_NAMES[headline]} is "
+        f"{verdict.with_limits(pooled.estimate)}{expect}."
+    ]
 
 
 def validation_summary(study: "Validations") -> Summary:
-    first = study.each[0]
+    first, several = study.each[0], len(study.each) > 1
     outcome, judged = first.cohort.outcome, first.assessment
-    lines = [f"The test is on {_size(judged.patients, judged.events)} from {judged.name}."]
-    for each in study.each:
-        opening = f"For {each.label}" if len(study.each) > 1 else "In them"
-        lines.append(verdict.on_other_patients(opening, each.assessment, outcome))
-    if len(study.each) == 1:
+    names = [
+        named(each.label) if each.model else f"the column “{each.label}”" for each in study.each
+    ]
+    tested = f"{len(names)} models were" if several else "The model was"
+    lines = [f"{tested} tested on {_size(judged)}, from {judged.name}."]
+    for name, each in zip(names, study.each, strict=True):
+        subject = name.replace("the ", "The ", 1) if name.startswith("the ") else name
+        lines.append(
+            verdict.on_other_patients(subject if several else "It", each.assessment, outcome)
+        )
+    if not several:
         lines.append(verdict.usefulness(judged.horizons[-1], outcome))
-    headline = kind_of(outcome).headline
-    for gap in (gap for gap in study.differences if gap.metric == headline):
-        figure = verdict.stated(f"a difference in {METRIC_NAMES[headline]} of", gap.estimate, 3)
-        lines.append(f"{gap.first} less {gap.second} is {figure} ({p_clause(gap.p)}).")
-    title = (
-        study.options.title
-        or f"Validation of {listing(each.label for each in study.each)} in {judged.name}"
-    )
+    lines += [
+        _on_difference(gap) for gap in study.differences if gap.metric == kind_of(outcome).headline
+    ]
+    title = study.options.title or f"Validation of {listing(names)} in {judged.name}"
     series = [Series(each.label, each.assessment, each.label) for each in study.each]
     return Summary(title, [line for line in lines if line], series, outcome)
 
 
-def update_summary(study: "Update") -> Summary:
-    before, outcome = study.before.each[0], study.model.outcome
-    judged = before.assessment
-    opening = f"Before the update, in {judged.name} ({_size(judged.patients, judged.events)})"
-    after, *more = verdict.on_own_patients(study.internal.honest, outcome)
-    lines = [
-        verdict.on_other_patients(opening, judged, outcome),
-        study.model.origin.history[-1],
-        *adjustment_sentences(study.adjustments, outcome),
-        f"After the update: {after[0].lower()}{after[1:]}",
-        *more,
-        "The figures after the update are internal: only other patients can validate it.",
-    ]
-    series = [Series("Original", judged, before.label)]
-    series += _internal_series(study.internal, f"{before.label}, updated", "updated, ")
-    return Summary(
-        study.options.title or f"Update of {before.label} for {judged.name}", lines, series, outcome
+def _on_difference(gap: "Difference") -> str:
+    figure = verdict.with_limits(gap.estimate, 3, p_clause(gap.p))
+    return (
+        f"The difference in {METRIC_NAMES[gap.metric]}, "
+        f"{gap.first} minus {gap.second}, is {figure}."
     )
 
 
-def adjustment_sentences(adjustments: Sequence["Adjustment"], outcome: Outcome) -> list[str]:
-    sentences = []
-    for each in adjustments:
-        when = "" if each.horizon is None else f" at {outcome.span(each.horizon)}"
-        level = "log baseline hazard" if outcome.timed else "intercept"
-        if each.is_new:
-            sentences.append(
-                "The model had none of its own; its "
-                f"{verdict.stated(f'{level}{when} is', each.shift)}."
-            )
-            continue
-        sentences.append(f"The {verdict.stated(f'{level}{when} moves by', each.shift)}.")
-        if each.points:
-            way, sign = ("subtract", -1) if each.points.value < 0 else ("add", 1)
-            lower, upper = sorted((sign * each.points.lower, sign * each.points.upper))
-            sentences[-1] += (
-                f" On the original nomogram, {way} {decimal(abs(each.points.value), 0)} points "
-                f"(95% CI {interval(lower, upper, 0)}) before reading the risk."
-            )
-    return sentences
+def update_summary(study: "Update") -> Summary:
+    before, outcome, after = study.before.each[0], study.model.outcome, study.internal.honest
+    judged, method = before.assessment, study.choice.method
+    opening = f"In {judged.name} ({_size(judged)}), the original model"
+    lines = [verdict.on_other_patients(opening, judged, outcome), *update_sentences(study)]
+    if method != "none":
+        # A new intercept leaves the effects as they were, so their slope is not overfitting.
+        on_slope = (
+            "Its effects are unchanged." if method == "intercept" else verdict.overfitting(after)
+        )
+        lines += verdict.on_own_patients("the updated model", after, outcome, on_slope)
+        lines.append(
+            "The figures after the update are internal: only other patients can validate it."
+        )
+    series = [Series("Original", judged, before.label)]
+    series += _internal_series(study.internal, f"{before.label}, updated", "updated, ")
+    title = study.options.title or f"Update of {named(before.label)} for {judged.name}"
+    return Summary(title, lines, series, outcome)
+
+
+def update_sentences(study: "Update") -> list[str]:
+    """What was changed, and by how much."""
+    step = study.model.origin.history[-1]
+    done = sentence_case(step.rpartition("): ")[2])
+    return [done, *(_on_adjustment(each, study.model.outcome) for each in study.adjustments)]
+
+
+def _on_adjustment(each: "Adjustment", outcome: Outcome) -> str:
+    level = "log baseline hazard" if outcome.timed else "intercept"
+    level, figure = level + at_horizon(outcome, each.horizon), verdict.with_limits(each.shift)
+    if each.is_new:
+        return f"The original had no {level}; the new one is {figure}."
+    said = f"The {level} moves by {figure}."
+    if not each.points:
+        return said
+    way, sign = ("subtract", -1) if each.points.value < 0 else ("add", 1)
+    lower, upper = sorted((sign * each.points.lower, sign * each.points.upper))
+    return (
+        f"{said} On the original nomogram, {way} {count(abs(each.points.value), 'point')} "
+        f"(95% CI {interval(lower, upper, 0)}) before reading the risk."
+    )

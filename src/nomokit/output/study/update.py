@@ -9,60 +9,57 @@ from nomokit.output.report.document import Block, Bundle, Paragraph, Table
 from nomokit.output.study import methods, transport
 from nomokit.output.study.checklist import checklist_part
 from nomokit.output.study.common import drawing_part, verdict_part
-from nomokit.output.study.decisions import decisions_part, risk_groups_part
+from nomokit.output.study.decisions import decisions_part
 from nomokit.output.study.effects import model_part
-from nomokit.output.study.part import Part, Series, bundle, spread
+from nomokit.output.study.part import (
+    Part,
+    Series,
+    bundle,
+    lower_first,
+    spread,
+)
 from nomokit.output.study.patients import patients_part
 from nomokit.output.study.performance import performance_part
+from nomokit.output.study.risk_groups import risk_groups_part
 from nomokit.output.study.selection import stability_blocks
-from nomokit.output.study.summary import adjustment_sentences, update_summary
-from nomokit.output.study.validation import validation_methods
+from nomokit.output.study.subgroups import subgroups_part
+from nomokit.output.study.summary import update_sentences, update_summary
+from nomokit.output.study.validation import on_patients
 from nomokit.studies.effects import contrasts
 from nomokit.studies.update import Update
 
 _SIMPLER = {
     "none": "No update",
     "intercept": "Intercept or baseline",
-    "slope": "That and the slope",
+    "slope": "Intercept or baseline, and slope",
 }
 
 
 def update_bundle(study: Update, command: str, inputs: Sequence[str]) -> Bundle:
     summary, options, before = update_summary(study), study.options, study.before.each[0]
     assert before.model
-    outcome, described = (
-        summary.outcome,
-        {"outcome": study.before.by_outcome, "completeness": study.before.incomplete},
-    )
+    outcome = summary.outcome
+    described = {"outcome": study.before.by_outcome, "completeness": study.before.incomplete}
     updated = Series("Updated", study.internal.honest, summary.series[-1].model)
     drawn = [summary.series[0], updated]
-    steps = ["the imputation"] * before.patients.imputed + ["the closed test"] * (
-        options.method == "auto"
-    )
-    how = [
-        study.model.origin.history[-1],
-        methods.on_bootstrap(study.internal, [*steps, "the update"]),
-    ]
+    # After a refit, a local refit would only repeat the updated model.
+    refitted = study.choice.method == "refit"
     parts = [
         verdict_part(summary, study.findings),
         _update_part(study),
         drawing_part(study.model, before.patients.completed[0], options),
         patients_part([before.flow], described, outcome),
         transport.case_mix_part({before.label: before}),
-        model_part(
-            study.model,
-            {"Original": contrasts(before.model)} if study.choice.method != "refit" else {},
-            "Updated",
-        ),
-        transport.refit_part({before.label: before}),
+        model_part(study.model, {"Original": contrasts(before.model)}, "Updated"),
+        transport.refit_part({} if refitted else {before.label: before}),
         performance_part(summary.series, drawn, outcome),
-        Part("Stability", stability_blocks(study.internal.stability)),
+        Part("Stability", stability_blocks(study.internal.stability, study.model)),
         decisions_part(drawn, outcome, options, shared=True),
         risk_groups_part([updated], outcome, options),
-        transport.subgroups_part(
+        subgroups_part(
             {"Original": before.subgroups, "Updated, apparent": study.internal.subgroups}, outcome
         ),
-        methods.methods_part([*validation_methods(study.before), how], command, options.seed),
+        methods.methods_part(_methods(study), command, options.seed),
     ]
     return bundle(
         summary.title,
@@ -73,10 +70,21 @@ def update_bundle(study: Update, command: str, inputs: Sequence[str]) -> Bundle:
     )
 
 
+def _methods(study: Update) -> list[list[str]]:
+    steps = ["the imputation"] * study.before.each[0].patients.imputed
+    steps += ["the closed test"] * (study.options.method == "auto")
+    return [
+        [*on_patients(study.before), f"Then {lower_first(update_sentences(study)[0])}"],
+        [
+            methods.on_metrics(study.model.outcome),
+            methods.on_bootstrap(study.internal, [*steps, "the update"]),
+        ],
+    ]
+
+
 def _update_part(study: Update) -> Part:
-    choice, model = study.choice, study.model
-    said = [model.origin.history[-1], *adjustment_sentences(study.adjustments, model.outcome)]
-    blocks: list[Block] = [Paragraph(" ".join(said))]
+    choice = study.choice
+    blocks: list[Block] = [Paragraph(" ".join(update_sentences(study)))]
     if choice.tests:
         rows = [
             [_SIMPLER[m], decimal(t.chi_square, 1), str(t.df), p_value(t.p)]

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nomokit.output.coefficients import coefficient_table
-from nomokit.output.report.document import Bullets, Bundle
+from nomokit.output.description import provenance
+from nomokit.output.report.document import Block, Bullets, Bundle, Paragraph
 from nomokit.output.study import methods, transport
 from nomokit.output.study.checklist import checklist_part
 from nomokit.output.study.common import drawing_part, verdict_part
-from nomokit.output.study.decisions import decisions_part, risk_groups_part
+from nomokit.output.study.decisions import decisions_part
 from nomokit.output.study.part import Part, bundle
 from nomokit.output.study.patients import patients_part
 from nomokit.output.study.performance import performance_part
-from nomokit.output.study.summary import validation_summary
+from nomokit.output.study.risk_groups import risk_groups_part
+from nomokit.output.study.subgroups import subgroups_part
+from nomokit.output.study.summary import named, validation_summary
 from nomokit.studies.optimism import summary_line
 from nomokit.studies.validate import Validation, Validations
 from nomokit.wording import listing
@@ -33,11 +36,11 @@ def validation_bundle(study: Validations, command: str, inputs: Sequence[str]) -
         transport.differences_part(study.differences, outcome),
         decisions_part(series, outcome, options, shared=True),
         risk_groups_part(series, outcome, options),
-        transport.subgroups_part({label: test.subgroups for label, test in tests.items()}, outcome),
+        subgroups_part({label: test.subgroups for label, test in tests.items()}, outcome),
         transport.refit_part(tests),
         _sources(study.each),
         *([drawing_part(model, first.patients.completed[0], options)] if model else []),
-        methods.methods_part(validation_methods(study), command, options.seed),
+        methods.methods_part(_methods(study), command, options.seed),
     ]
     if model:
         line = summary_line(model, first.assessment, f"Tested in {first.cohort.name}")
@@ -49,27 +52,27 @@ def validation_bundle(study: Validations, command: str, inputs: Sequence[str]) -
 
 
 def _sources(tests: Sequence[Validation]) -> Part:
-    items = []
+    blocks: list[Block] = []
     for test in tests:
-        about = ["a column of risks from other software."]
-        if test.model:
-            origin = test.model.origin
-            about = [origin.citation, origin.population, *origin.history, *origin.limits]
-        items.append(f"{test.label}: {' '.join(filter(None, about))}")
+        about = provenance(test.model) if test.model else ["A column of risks from other software."]
+        blocks += [Paragraph(f"{test.label}:")] * (len(tests) > 1) + [Bullets(about)]
     only = tests[0].model if len(tests) == 1 else None
-    return Part(
-        "The model", [Bullets(items)], {"coefficients": coefficient_table(only)} if only else {}
-    )
+    return Part("The model", blocks, {"coefficients": coefficient_table(only)} if only else {})
 
 
-def validation_methods(study: Validations) -> list[list[str]]:
-    first = study.each[0]
+def on_patients(study: Validations) -> list[str]:
+    """The first paragraph of the methods: who was studied, and what was applied to them."""
+    first, sets = study.each[0], max(len(each.predictions) for each in study.each)
     horizons = [at.horizon for at in first.assessment.horizons if at.horizon is not None]
-    outcome, sets = first.cohort.outcome, max(len(each.predictions) for each in study.each)
-    applied = f"Risks came from {listing(each.label for each in study.each)}, applied unchanged."
+    said = [methods.on_rows(first.flow, sets), methods.on_outcome(first.cohort.outcome, horizons)]
+    if models := [named(each.label) for each in study.each if each.model]:
+        said.append(f"Patients were scored by {listing(models)}, unchanged.")
+    if columns := [f"“{each.label}”" for each in study.each if not each.model]:
+        said.append(f"Risks in {listing(columns)} were taken as the table gave them.")
+    return said
+
+
+def _methods(study: Validations) -> list[list[str]]:
     risks = any(each.predictions[0].offsets is not None for each in study.each)
     paired = "Models were compared by paired tests on the same patients." * bool(study.differences)
-    return [
-        [methods.on_rows(first.flow, sets), methods.on_outcome(outcome, horizons), applied],
-        [methods.on_metrics(outcome, risks), paired],
-    ]
+    return [on_patients(study), [methods.on_metrics(study.each[0].cohort.outcome, risks), paired]]

@@ -9,52 +9,72 @@ from nomokit.kinds.kind import kind_of
 from nomokit.metrics.estimate import Estimate
 from nomokit.model.outcome import Outcome
 from nomokit.output.report.cells import decimal, interval, percent
+from nomokit.output.study.part import at_horizon
 from nomokit.wording import METRIC_NAMES, listing, number
+
+_NO_SLOPE = "Its calibration slope cannot be estimated."
 
 
 def stated(name: str, estimate: Estimate, places: int = 2) -> str:
-    limits = (
-        ""
-        if math.isnan(estimate.lower)
-        else f", 95% CI {interval(estimate.lower, estimate.upper, places)}"
-    )
-    return f"{name} {decimal(estimate.value, places)}{limits}"
+    """For use within brackets: "AUC 0.70, 95% CI 0.63 to 0.76"."""
+    return ", ".join([f"{name} {decimal(estimate.value, places)}", *_limits(estimate, places)])
+
+
+def with_limits(estimate: Estimate, places: int = 2, *more: str) -> str:
+    """For use in a sentence: "0.70 (95% CI 0.63 to 0.76)"."""
+    aside = "; ".join([*_limits(estimate, places), *more])
+    return decimal(estimate.value, places) + (f" ({aside})" if aside else "")
+
+
+def _limits(estimate: Estimate, places: int) -> list[str]:
+    known = estimate.lower < estimate.upper
+    return [f"95% CI {interval(estimate.lower, estimate.upper, places)}"] if known else []
 
 
 def ranking(judged: Assessment, outcome: Outcome) -> str:
-    """As in "it ranks 68% of pairs of patients rightly (Harrell's C 0.68, ...)"."""
+    """As in "ranks 68% of pairs of patients correctly (Harrell's C 0.68, ...)"."""
     metric = kind_of(outcome).headline
     found = judged.estimate(metric)
     if found is None or math.isnan(found.value):
-        return "its ranking of patients cannot be judged"
-    chance = "; that may be no better than chance" if not found.lower > 0.5 else ""
+        return "cannot be judged on its ranking of patients"
+    if found.lower > 0.5:
+        chance = ""
+    else:
+        chance = f", which {'is worse' if found.upper < 0.5 else 'may be no better'} than chance"
     figure = stated(METRIC_NAMES[metric], found)
-    return f"it ranks {percent(found.value, 0)} of pairs of patients rightly ({figure}){chance}"
+    return f"ranks {percent(found.value, 0)} of pairs of patients correctly ({figure}){chance}"
 
 
-def spread_of_risks(judged: Assessment, internal: bool) -> str:
-    """What the calibration slope says. A corrected slope is judged by its size alone."""
+def overfitting(judged: Assessment) -> str:
+    """What the corrected slope says of effects fitted to these patients, by its size alone."""
     slope = judged.metrics["slope"]
     if math.isnan(slope.value):
-        return "It has no calibration slope."
+        return _NO_SLOPE
     figure = f"({stated('calibration slope', slope)})"
-    if internal:
-        amount = "little" if slope.value >= 0.9 else "clear" if slope.value >= 0.7 else "severe"
-        result = (
-            ""
-            if slope.value >= 0.9
-            else ": in new patients, expect high risks to be too high and low ones too low"
-        )
-        return f"It shows {amount} overfitting {figure}{result}."
+    if slope.value > 1.1:
+        return f"Its effects are, if anything, too weak {figure}."
+    if slope.value >= 0.9:
+        return f"It shows little overfitting {figure}."
+    amount = "some" if slope.value >= 0.8 else "marked" if slope.value >= 0.6 else "severe"
+    return (
+        f"It shows {amount} overfitting {figure}: in new patients, expect high risks to be too "
+        "high and low ones too low."
+    )
+
+
+def size_of_effects(judged: Assessment) -> str:
+    """What the slope says of effects that were not fitted to these patients."""
+    slope = judged.metrics["slope"]
+    if math.isnan(slope.value):
+        return _NO_SLOPE
+    figure = f"({stated('calibration slope', slope)})"
+    if slope.upper < 0:
+        return f"Its effects run the wrong way in these patients {figure}."
     if slope.upper < 1 or slope.lower > 1:
-        return (
-            f"Its effects are too {'strong' if slope.upper < 1 else 'weak'} "
-            f"for these patients {figure}."
-        )
+        way = "strong" if slope.upper < 1 else "weak"
+        return f"Its effects are too {way} for these patients {figure}."
     if slope.lower < 0.7 or slope.upper > 1.4:
-        return (
-            f"These patients are too few to tell whether its effects are the right size {figure}."
-        )
+        return f"There are too few patients to tell if its effects are the right size {figure}."
     return f"Its effects are about the right size {figure}."
 
 
@@ -63,7 +83,7 @@ def level_of_risks(at: AtHorizon, outcome: Outcome) -> str:
     found = at.metrics.get("oe_ratio")
     if found is None or math.isnan(found.value):
         return ""
-    when = "" if at.horizon is None else f" at {outcome.span(at.horizon)}"
+    when = at_horizon(outcome, at.horizon)
     way = "too low" if found.lower > 1 else "too high" if found.upper < 1 else "about right"
     if way == "about right" and not 0.75 < found.lower < found.upper < 1.33:
         way = "not clearly wrong"
@@ -79,26 +99,25 @@ def usefulness(at: AtHorizon, outcome: Outcome) -> str:
     benefit = curve.benefit.value if curve.corrected is None else curve.corrected
     better = benefit > np.maximum(curve.treat_all, 0) + 0.005 * at.observed.value
     edges = np.flatnonzero(np.diff(better, prepend=False, append=False)).reshape(-1, 2)
-    acting = (
-        "Acting on it"
-        if at.horizon is None
-        else f"Acting on its risk at {outcome.span(at.horizon)}"
-    )
+    acting = f"Acting on its risks{at_horizon(outcome, at.horizon)}"
     if not len(edges):
-        return f"{acting} does not beat treating all or none at any threshold."
+        return f"{acting} is no better than treating everyone or no one, at any threshold."
     start, stop = edges[np.diff(edges).argmax()]
+    where = "thresholds" if stop - start > 1 else "a threshold"
     ends = dict.fromkeys(f"{number(100 * curve.thresholds[place])}%" for place in (start, stop - 1))
-    return f"{acting} beats treating all or none at thresholds of {listing(ends, last='to')}."
+    return f"{acting} beats treating everyone or no one at {where} of {listing(ends, last='to')}."
 
 
-def on_own_patients(judged: Assessment, outcome: Outcome) -> list[str]:
+def on_own_patients(subject: str, judged: Assessment, outcome: Outcome, on_slope: str) -> list[str]:
+    """Without a correction for optimism, the slope and net benefit would only flatter."""
     if judged.name != "corrected":
-        return [f"On its own patients, which flatters it, {ranking(judged, outcome)}."]
-    ranked = f"Corrected for optimism, {ranking(judged, outcome)}. {spread_of_risks(judged, True)}"
+        return [f"Before any correction for optimism, {subject} {ranking(judged, outcome)}."]
+    ranked = f"Corrected for optimism, {subject} {ranking(judged, outcome)}. {on_slope}"
     return [ranked, usefulness(judged.horizons[-1], outcome)]
 
 
 def on_other_patients(opening: str, judged: Assessment, outcome: Outcome) -> str:
+    """`opening` ends with the sentence's subject."""
     level = level_of_risks(judged.horizons[-1], outcome)
-    sentences = [f"{opening}, {ranking(judged, outcome)}.", level, spread_of_risks(judged, False)]
+    sentences = [f"{opening} {ranking(judged, outcome)}.", level, size_of_effects(judged)]
     return " ".join(filter(None, sentences))

@@ -6,6 +6,7 @@ from nomokit.nomography.domains import Span
 from nomokit.nomography.effects import Effect
 from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.patient import WorkedPatient
+from nomokit.output.description import no_risk_reason
 from nomokit.wording import listing
 
 
@@ -28,17 +29,6 @@ def effect_title(effect: Effect) -> str:
     """As in "Age (years)", or "Age (years), by sex and stage"."""
     given = listing((domain.predictor.title for domain in effect.given), most=99)
     return effect.running.predictor.title + (f", by {given}" if given else "")
-
-
-def no_risk_reason(model: Model) -> str:
-    """Why a model has points but no risk."""
-    if model.baseline is not None:
-        return "This model names no horizon, so there is no risk axis."
-    missing = "baseline risk" if model.outcome.timed else "intercept"
-    return (
-        f"This model has no {missing}, so its points rank patients but give no absolute risk "
-        "until it is updated on a cohort."
-    )
 
 
 def notes(chart: Chart, options: NomogramOptions, patient: WorkedPatient | None) -> list[str]:

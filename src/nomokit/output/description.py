@@ -1,4 +1,4 @@
-"""What every export says about its model."""
+"""What reports, exports and the calculator say about a model."""
 
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
@@ -9,24 +9,29 @@ def model_title(model: Model) -> str:
     return model.origin.title or f"Prediction model for {model.outcome.title}"
 
 
+def origin_facts(model: Model) -> dict[str, str]:
+    """Its source, population and size; empty where the model file leaves one unsaid."""
+    origin = model.origin
+    counts = (origin.patients, "patient"), (origin.events, "event")
+    size = ", ".join(count(amount, noun) for amount, noun in counts if amount)
+    return {"Source": origin.citation, "Population": origin.population, "Size": size}
+
+
 def provenance(model: Model) -> list[str]:
     """Where the model came from, how it has fared, and what it cannot do."""
-    origin = model.origin
-    size = [
-        count(n, noun) for n, noun in ((origin.patients, "patient"), (origin.events, "event")) if n
-    ]
-    labelled = {"Source": origin.citation, "Population": origin.population, "Size": ", ".join(size)}
     return [
-        *(f"{label}: {text}" for label, text in labelled.items() if text),
-        *origin.history,
-        *origin.validation,
-        *origin.limits,
+        *(f"{label}: {text}" for label, text in origin_facts(model).items() if text),
+        *model.origin.history,
+        *model.origin.validation,
+        *model.origin.limits,
         *([no_risk_reason(model)] if not model.risk_horizons else []),
     ]
 
 
 def no_risk_reason(model: Model) -> str:
-    """Why a model gives a linear predictor and no more."""
+    """Why a model ranks patients and no more."""
+    if model.baseline is not None:
+        return "The model names no horizon, so it gives no risk."
     lacking = "baseline risk" if model.outcome.timed else "intercept"
     return (
         f"The model has no {lacking}, so it ranks patients but gives no risk until it is updated."

@@ -1,0 +1,21 @@
+"""The three figures that stand for an assessment in one row of a table."""
+
+from nomokit.kinds.assessment import Assessment
+from nomokit.kinds.kind import kind_of
+from nomokit.model.outcome import Outcome
+from nomokit.output.report.cells import UNKNOWN, with_interval
+from nomokit.output.study.part import at_horizon
+from nomokit.wording import METRIC_NAMES
+
+
+def headline_header(outcome: Outcome, last_horizon: float | None) -> list[str]:
+    level = METRIC_NAMES["oe_ratio"] + at_horizon(outcome, last_horizon)
+    return [METRIC_NAMES[kind_of(outcome).headline], METRIC_NAMES["slope"], level]
+
+
+def headline_cells(judged: Assessment, outcome: Outcome) -> list[str]:
+    places = {kind_of(outcome).headline: 3, "slope": 2, "oe_ratio": 2}
+    return [
+        with_interval(found, digits) if (found := judged.estimate(metric)) else UNKNOWN
+        for metric, digits in places.items()
+    ]
