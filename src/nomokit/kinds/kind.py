@@ -19,7 +19,6 @@ class Kind:
     headline: str
     regression: str
     ratio: str
-    effect_scale: str
     penalty: str
     observed: str
     method: str
@@ -34,7 +33,6 @@ _KINDS: dict[KindName, Kind] = {
         headline="auc",
         regression="logistic regression",
         ratio="odds ratio",
-        effect_scale="log odds",
         penalty="Firth's penalty, with the intercept fitted again",
         observed="proportions with exact binomial intervals",
         method="The AUC's interval is DeLong's.",
@@ -46,7 +44,6 @@ _KINDS: dict[KindName, Kind] = {
         headline="c_harrell",
         regression="Cox regression with Efron's handling of ties",
         ratio="hazard ratio",
-        effect_scale="log hazard",
         penalty="a weak ridge penalty on the affected terms",
         observed="Kaplan-Meier estimates",
         method="Uno's C, the time-dependent AUC and the Brier score are weighted by the inverse "
@@ -59,7 +56,6 @@ _KINDS: dict[KindName, Kind] = {
         headline="c_harrell",
         regression="Fine-Gray regression with robust standard errors",
         ratio="subdistribution hazard ratio",
-        effect_scale="log subdistribution hazard",
         penalty="a weak ridge penalty on the affected terms",
         observed="Aalen-Johansen estimates",
         method="A patient with a competing event counts as never having the event. Uno's C, the "

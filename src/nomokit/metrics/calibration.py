@@ -9,7 +9,7 @@ from nomokit.fitting.likelihood import EXACT
 from nomokit.fitting.links import mean_risk, offset_for
 from nomokit.fitting.samples import Sample
 from nomokit.metrics.estimate import UNIT, Band, Estimate, ratio, wald
-from nomokit.metrics.incidence import bins_of, incidence, observed_band
+from nomokit.metrics.incidence import bins_of, incidence, observed_band, overall_incidence
 from nomokit.metrics.plan import Grids, Predictions
 from nomokit.metrics.scores import group_means
 from nomokit.metrics.smoother import (
@@ -74,8 +74,7 @@ def scaled_brier(seen: Horizon, score: Influence) -> Estimate:
 
 def observed_risk(seen: Horizon) -> tuple[Estimate, float]:
     """The share with the event by the horizon, and its variance."""
-    everyone = np.zeros(len(seen.sample), np.int64)
-    found = incidence(observed(seen.sample), everyone, 1, False, np.array([seen.time]), True)
+    found = overall_incidence(seen.sample, np.array([seen.time]))
     return observed_band(found).at(0, 0), max(float(found.variance[0, 0]), 0.0)
 
 

@@ -12,8 +12,7 @@ from nomokit.fitting.likelihood import Point, information
 from nomokit.fitting.risk_sets import EVENTS, expected_events
 from nomokit.fitting.samples import CoxSample
 from nomokit.metrics.estimate import Band
-from nomokit.metrics.incidence import incidence
-from nomokit.metrics.weighting import observed
+from nomokit.metrics.incidence import overall_incidence
 from nomokit.model.model import Z95
 from nomokit.model.terms import spline_basis
 
@@ -55,8 +54,7 @@ def proportionality(
     such as age and age × calendar year are too alike to be told apart as they are.
     """
     point = sample.at(combine(x, beta))
-    everyone = np.zeros(len(sample), np.int64)
-    risk = incidence(observed(sample), everyone, 1, False, sample.event_times, False).risk[:, 0]
+    risk = overall_incidence(sample, sample.event_times).risk[:, 0]
     clock = np.append(0.0, risk[:-1])
     clock -= np.average(clock, weights=point.steps[EVENTS])
     clock /= clock[-1] or 1.0

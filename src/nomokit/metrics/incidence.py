@@ -10,8 +10,9 @@ import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, Floats, Ints
 from nomokit.fitting.compiled import kernel
+from nomokit.fitting.samples import Sample
 from nomokit.metrics.estimate import Band, proportion_band
-from nomokit.metrics.weighting import Observed
+from nomokit.metrics.weighting import Observed, observed
 
 
 class Incidence(NamedTuple):
@@ -94,6 +95,11 @@ def _advance(
             state[2, g] += hazard * (hazard * of_survival + 2 * shared + noise * (1 - hazard))
             state[3, g] = spared * (spared * of_survival + noise * (1 - spared))
             state[4, g] = spared * (shared + hazard * (of_survival - noise))
+
+
+def overall_incidence(sample: Sample, times: Floats) -> Incidence:
+    """With every patient in one group."""
+    return incidence(observed(sample), np.zeros(len(sample), np.int64), 1, False, times, True)
 
 
 def observed_band(found: Incidence) -> Band:

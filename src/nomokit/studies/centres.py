@@ -38,9 +38,11 @@ class Centres:
 
 def leave_centres_out(
     setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, progress: Progress
-) -> Centres:
+) -> Centres | None:
+    if options.centre is None:
+        return None
     cohort = setup.space.patients.cohort
-    grouping = grouping_named(cohort, options.centre or "")
+    grouping = grouping_named(cohort, options.centre)
     codes = cohort.groups[grouping.name]
     if np.count_nonzero(grouping.counts(codes)) < 2:
         raise DataError(f"Column {grouping.name!r} names only one centre. Leave out --centre.")

@@ -1,26 +1,19 @@
 """Developing a model, and validating the procedure that made it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
-
-import numpy as np
 
 from nomokit.arrays import Columns
-from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.development import development_cohort
 from nomokit.cohort.reading import Source
-from nomokit.errors import DataError, OptionError
-from nomokit.findings import Finding, flag
+from nomokit.errors import DataError
+from nomokit.findings import Finding
 from nomokit.fitting.recipe import Recipe, Result
-from nomokit.kinds.assessment import Assessment, Plan
 from nomokit.kinds.kind import kind_of
 from nomokit.metrics.hazards import Proportionality
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.parser import parse_formula
-from nomokit.model.predictors import Categorical
 from nomokit.studies.associations import check_hazards, hazard_findings, univariable
 from nomokit.studies.bootstrap import Progress, silent
 from nomokit.studies.centres import Centres, leave_centres_out
@@ -44,12 +37,10 @@ from nomokit.studies.optimism import (
     validate_internally,
 )
 from nomokit.studies.options import DevelopOptions
+from nomokit.studies.other_patients import check_external, read_external, validate_on_others
 from nomokit.studies.patients import decide_on_gaps, split
 from nomokit.studies.sample_size import Adequacy, development_adequacy
-from nomokit.studies.validate import Validation, read_cohorts, validate_model
-from nomokit.wording import count, quoted
-
-_OWN_NAMES = ("apparent", "corrected", "holdout")
+from nomokit.studies.validate import Validation
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +70,6 @@ class Development:
     findings: tuple[Finding, ...]
     columns: Columns
 
-    @property
-    def assessments(self) -> list[Assessment]:
-        own = [self.internal.apparent, self.internal.corrected]
-        return [each for each in own if each] + [test.assessment for test in self.tests]
-
 
 def develop(
     source: Source,
@@ -92,57 +78,25 @@ def develop(
     external: Mapping[str, Source],
     progress: Progress = silent,
 ) -> Development:
-    _check_external(external, options)
+    check_external(external, options)
     groupings = list(dict.fromkeys([*options.subgroups, *filter(None, [options.centre])]))
-    read = development_cohort(source, parse_formula(formula), replace(options, map=()), groupings)
+    read = development_cohort(source, parse_formula(formula), options, groupings)
     sorting = decide_on_gaps(read.cohort, options)
-    training, held = sorting.kept, None
-    if options.holdout:
-        training, held = split(sorting.kept, options.holdout, options.seed)
+    training, held = split(sorting.kept, options.holdout, options.seed)
     setup = set_up(training, read.formula, options)
-    recipe, fitted = setup.recipe, run_recipe(setup, setup.recipe, options)
-    check_drawing(fitted.model, options, setup.space.design)
-    # Read before the long work, so that a fault in one of them costs no waiting.
-    others = [
-        read_cohorts(each, [fitted.model], None, _for_external(each, source, options), name)[0]
-        for name, each in external.items()
-    ]
-    internal = _internal(setup, recipe, fitted, options, progress)
-    if options.shrink:
-        recipe = replace(recipe, shrinkage=_shrinkage(internal))
-        fitted = run_recipe(setup, recipe, options)
-        internal = _internal(setup, recipe, fitted, options, progress)
-    model, space = fitted.model, setup.space
-    tests = [
-        validate_model(model, "", each, model.horizons, options, internal.plan) for each in others
-    ]
-    if held is not None:
-        tests.insert(0, _test_held_out(model, held, internal.plan, options))
-    centres = (
-        leave_centres_out(setup, recipe, internal.plan, options, progress)
-        if options.centre
-        else None
-    )
-    hazards = check_hazards(space, model, fitted.trained.result.fit.terms)
+    space, fitted = setup.space, run_recipe(setup, setup.recipe, options)
+    # A fault in the drawing's options or in another cohort should cost no waiting.
+    check_drawing(fitted.model, options, space.design)
+    others = read_external(external, source, fitted.model, options)
+    recipe, fitted, internal = _validated(setup, fitted, options, progress)
+    tests = validate_on_others(fitted.model, held, others, internal.plan, options)
+    centres = leave_centres_out(setup, recipe, internal.plan, options, progress)
     adequacy = _adequacy(setup, internal)
-    findings = (
-        *read.cohort.findings,
-        *sorting.findings,
-        *setup.findings,
-        *fitted.findings,
-        Finding(adequacy.message, serious=not adequacy.enough),
-        *performance_findings(kind_of(model.outcome), internal.apparent, "in development"),
-        *hazard_findings(model, hazards),
-        *resampling_findings(internal.bootstrap),
-        *(finding for test in tests for finding in test.findings),
-        *(centres.findings if centres else ()),
-    )
     # The other cohorts are coded by the model's levels, which omit any that training lacks.
-    cohorts = {"Development": space.patients.cohort}
-    cohorts |= {test.assessment.name: test.cohort for test in tests}
+    cohorts = {"Development": space.patients.cohort} | {t.cohort.name: t.cohort for t in tests}
     parts = [] if held is None else [group_of("Training", training), group_of("Hold-out", held)]
-    return Development(
-        model=_with_evidence(model, options, internal, tests, adequacy),
+    study = Development(
+        model=_with_evidence(fitted.model, options, internal, tests, adequacy),
         options=options,
         candidates=space.design,
         recipe=recipe,
@@ -154,33 +108,38 @@ def develop(
         by_cohort=describe(cohorts, options.p_values) if tests else None,
         incomplete=compare_incomplete(sorting, options.p_values),
         univariable=univariable(space, recipe.terms),
-        hazards=hazards,
+        hazards=check_hazards(space, fitted.model, fitted.trained.result.fit.terms),
         internal=internal,
-        tests=tuple(tests),
+        tests=tests,
         centres=centres,
         adequacy=adequacy,
-        findings=findings,
+        findings=(*read.cohort.findings, *sorting.findings, *setup.findings, *fitted.findings),
         columns=space.patients.completed[0],
     )
+    return replace(study, findings=(*study.findings, *_findings_on_results(study)))
 
 
-def _check_external(external: Mapping[str, Source], options: DevelopOptions) -> None:
-    if not external and (options.map or options.accept_shift):
-        raise OptionError("--map and --accept-shift apply only with --external. Leave them out.")
-    if taken := [name for name in external if name.casefold() in _OWN_NAMES]:
-        raise OptionError(
-            f"An external cohort is named {taken[0]!r}, as the results name figures of their own. "
-            "Rename it."
-        )
+def _findings_on_results(study: Development) -> Iterator[Finding]:
+    yield Finding(study.adequacy.message, serious=not study.adequacy.enough)
+    yield from performance_findings(
+        kind_of(study.model.outcome), study.internal.apparent, "in development"
+    )
+    yield from hazard_findings(study.model, study.hazards)
+    yield from resampling_findings(study.internal.bootstrap)
+    yield from (finding for test in study.tests for finding in test.findings)
+    yield from study.centres.findings if study.centres else ()
 
 
-def _for_external(external: Source, source: Source, options: DevelopOptions) -> DevelopOptions:
-    """The sheet is the development file's alone. Its encoding holds for files of its format."""
-    formats = {
-        Path(each).suffix.lower() if isinstance(each, str | PathLike) else None
-        for each in (external, source)
-    }
-    return replace(options, sheet=None, encoding=options.encoding if len(formats) == 1 else None)
+def _validated(
+    setup: Setup, fitted: Fitted, options: DevelopOptions, progress: Progress
+) -> tuple[Recipe, Fitted, Internal]:
+    """The final recipe, its fit and its internal validation. Shrinkage takes a second round."""
+    recipe, internal = setup.recipe, _internal(setup, setup.recipe, fitted, options, progress)
+    if options.shrink:
+        recipe = replace(recipe, shrinkage=_shrinkage(internal))
+        fitted = run_recipe(setup, recipe, options)
+        internal = _internal(setup, recipe, fitted, options, progress)
+    return recipe, fitted, internal
 
 
 def _internal(
@@ -201,32 +160,6 @@ def _shrinkage(internal: Internal) -> float:
     return min(slope, 1.0)
 
 
-def _test_held_out(model: Model, held: Cohort, plan: Plan, options: DevelopOptions) -> Validation:
-    """A level that only held-out patients have is unknown to the model, so they go unscored."""
-    columns, unknown, names = {}, np.zeros(len(held), np.bool_), []
-    own = {predictor.name: predictor for predictor in held.predictors}
-    for predictor in model.design.inputs:
-        values, theirs = held.columns[predictor.name], own[predictor.name]
-        columns[predictor.name] = values
-        if isinstance(predictor, Categorical) and isinstance(theirs, Categorical):
-            columns[predictor.name] = theirs.recoded(values, predictor.levels)
-            lost = np.isnan(columns[predictor.name]) & ~np.isnan(values)
-            unknown |= lost
-            names += [predictor.name] * bool(lost.any())
-    findings: tuple[Finding, ...] = ()
-    if names:
-        said = (
-            f"{count(unknown.sum(), 'held-out patient')} "
-            "could not be scored, as no training patient"
-        )
-        findings = (flag(f"{said} shares their level of {quoted(names)}. Merge rare levels."),)
-    scored = replace(held, predictors=model.design.inputs, columns=columns, findings=findings)
-    scored = replace(scored.take(~unknown), rows_read=len(held), without_outcome=0)
-    # Whether to impute was decided once, before the split.
-    decided = replace(options, missing="impute")
-    return validate_model(model, "", scored, model.horizons, decided, plan)
-
-
 def _adequacy(setup: Setup, internal: Internal) -> Adequacy:
     cohort = setup.space.patients.cohort
     trusted = internal.corrected and internal.corrected.estimate(kind_of(cohort.outcome).headline)
@@ -244,7 +177,7 @@ def _with_evidence(
     model: Model,
     options: DevelopOptions,
     internal: Internal,
-    tests: list[Validation],
+    tests: Sequence[Validation],
     adequacy: Adequacy,
 ) -> Model:
     """The model with its validation and limits, which travel with it into the calculator."""

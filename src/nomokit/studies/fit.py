@@ -48,7 +48,7 @@ class Fitted:
 
 def fit(source: Source, formula: str, options: FitOptions) -> Fitted:
     read = development_cohort(source, parse_formula(formula), options)
-    sorting = decide_on_gaps(read.cohort, options, flat="lasso" in options.select)
+    sorting = decide_on_gaps(read.cohort, options, reorder="lasso" in options.select)
     setup = set_up(sorting.kept, read.formula, options)
     fitted = run_recipe(setup, setup.recipe, options)
     findings = (*read.cohort.findings, *sorting.findings, *setup.findings, *fitted.findings)

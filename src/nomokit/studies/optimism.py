@@ -88,17 +88,13 @@ def resampling_findings(found: Bootstrap | None) -> tuple[Finding, ...]:
     if found is None:
         return (note("No resamples were run, so the apparent figures are too optimistic."),)
     of = f"of {count(found.resamples, 'resample')}"
-    said = {
-        (
-            f"{found.helped} {of} lost a level or met separation; each still gave a finite model."
-        ): found.helped,
-        f"{found.empty} {of} selected nothing; they score 0.5 for discrimination and are left "
-        "out of the slope's optimism.": found.empty,
-        f"{found.without_slope - found.empty} {of} separated the outcomes perfectly or "
-        "found no effect at all, and are left out of the slope's optimism.": found.without_slope
-        - found.empty,
-    }
-    return tuple(note(sentence) for sentence, number in said.items() if number > 0)
+    left_out = "and are left out of the slope's optimism."
+    happened = (
+        (found.helped, "lost a level or met separation; each still gave a finite model."),
+        (found.empty, f"selected nothing; they score 0.5 for discrimination {left_out}"),
+        (found.without_slope - found.empty, f"separated perfectly or found no effect, {left_out}"),
+    )
+    return tuple(note(f"{number} {of} {what}") for number, what in happened if number > 0)
 
 
 def summary_line(model: Model, judged: Assessment, setting: str) -> str:

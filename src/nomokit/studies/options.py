@@ -37,11 +37,8 @@ class StudyOptions(CohortOptions):
     """The seed of every random choice."""
 
     def __post_init__(self) -> None:
-        for name in sorted(name for name in dir(self) if name.startswith("_check_")):
-            getattr(self, name)()
+        # In a class that also has the nomogram's options, theirs is the next check in line.
         getattr(super(), "__post_init__", lambda: None)()
-
-    def _check_study(self) -> None:
         limits.HORIZONS.check(len(self.times), "--horizons")
         _number("seed", self.seed, -1, 2**63, "a whole number from 0 up")
         if self.imputations is not None:
@@ -82,7 +79,8 @@ class FitOptions(StudyOptions):
     refit: bool = False
     """Fit the terms that the LASSO chose again, without the penalty."""
 
-    def _check_selection(self) -> None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
         lasso, stepwise = "lasso" in self.select, self.select.endswith("ward")
         self._needs(lasso, "--select lasso", "penalty", "refit")
         self._needs(stepwise, "--select backward, forward or lasso-backward", "criterion")
@@ -123,7 +121,8 @@ class JudgingOptions(StudyOptions, NomogramOptions):
     title: str | None = None
     """The title of the report."""
 
-    def _check_judging(self) -> None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
         limits.THRESHOLDS.check(len(self.cutoffs), "--thresholds")
         for name in ("volume", "cost"):
             if getattr(self, name) is not None:
@@ -159,7 +158,8 @@ class ResamplingOptions(JudgingOptions):
     cluster: str | None = None
     """The address of a Dask scheduler to run the resamples on."""
 
-    def _check_resampling(self) -> None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
         _number("bootstrap", self.bootstrap, -1, math.inf, "0, or a number such as 200")
         limits.RESAMPLES.check(self.bootstrap, "--bootstrap")
         if self.jobs is not None and self.jobs != -1:
@@ -178,7 +178,8 @@ class DevelopOptions(ResamplingOptions, FitOptions):
     centre: str | None = None
     """The column that names each patient's centre, to leave one out at a time."""
 
-    def _check_develop(self) -> None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.holdout is not None:
             _number("holdout", self.holdout, 0, 1, "a share between 0 and 1, such as 0.3")
         unpenalised = self.select != "lasso" or self.refit

@@ -60,13 +60,13 @@ class Sorting:
     findings: tuple[Finding, ...]
 
 
-def decide_on_gaps(cohort: Cohort, options: StudyOptions, flat: bool = True) -> Sorting:
+def decide_on_gaps(cohort: Cohort, options: StudyOptions, reorder: bool = True) -> Sorting:
     """Drop incomplete rows or keep them for imputation: decided once, before any resampling.
 
-    With `flat`, patients come out in an order that depends on their values alone, so that random
+    With `reorder`, patients come out in an order that depends on their values alone, so that random
     choices do not depend on the order of the file's rows.
     """
-    if flat or cohort.incomplete.any():
+    if reorder or cohort.incomplete.any():
         cohort = cohort.take(_canonical_order(cohort))
     incomplete = cohort.incomplete
     lacking, nobody = int(incomplete.sum()), cohort.take(np.empty(0, np.int64))
@@ -108,8 +108,10 @@ def _narrowed(values: np.ndarray) -> np.ndarray:
     return small if np.array_equal(small, values) else values
 
 
-def split(cohort: Cohort, share: float, seed: int) -> tuple[Cohort, Cohort]:
+def split(cohort: Cohort, share: float | None, seed: int) -> tuple[Cohort, Cohort | None]:
     """Training and held-out patients, with each outcome divided in the same proportion."""
+    if not share:
+        return cohort, None
     rng, held = generator(seed, Stream.SPLIT), np.zeros(len(cohort), np.bool_)
     for status in np.unique(cohort.status):
         rows = np.flatnonzero(cohort.status == status)

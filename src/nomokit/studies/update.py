@@ -29,7 +29,7 @@ from nomokit.studies.options import UpdateOptions
 from nomokit.studies.patients import Stream, generator
 from nomokit.studies.training import Workspace, model_from, origin_for, prepare
 from nomokit.studies.updating import Choice, Updating
-from nomokit.studies.validate import Validation, Validations, validate
+from nomokit.studies.validate import NO_RISK, Validation, Validations, validate
 from nomokit.wording import count, quoted
 
 
@@ -77,9 +77,8 @@ def update(
     model = replace(model, outcome=_outcome(original.outcome, tested.cohort.outcome, options))
     internal = validate_internally(space, model, procedure, None, options, progress)
     model = _with_history(model, original, label, space, choice, internal, options)
-    solved = "no absolute risk"
     findings = (
-        *(finding for finding in before.findings if solved not in finding.message),
+        *(finding for finding in before.findings if not finding.message.endswith(NO_RISK)),
         *on_refit,
         *on_fit,
         *resampling_findings(internal.bootstrap),

@@ -12,9 +12,8 @@ from nomokit.fitting.recipe import Result, shrunk
 from nomokit.fitting.regression import Fit, Problem, fit_terms
 from nomokit.fitting.samples import Sample
 from nomokit.metrics.hazards import Test
-from nomokit.metrics.incidence import incidence
+from nomokit.metrics.incidence import overall_incidence
 from nomokit.metrics.smoother import calibration_line
-from nomokit.metrics.weighting import observed
 
 Method: TypeAlias = Literal["none", "intercept", "slope", "refit"]
 ALPHA = 0.05
@@ -88,8 +87,7 @@ class Updating:
 
     def _baseline_misfit(self, sample: Sample, linked: Floats) -> float:
         """A partial likelihood cannot see the baseline, so this is the squared z of log O/E."""
-        everyone, times = np.zeros(len(sample), np.int64), np.array([self.horizon])
-        found = incidence(observed(sample), everyone, 1, False, times, True)
+        found = overall_incidence(sample, np.array([self.horizon]))
         actual, variance = found.risk[0, 0], found.variance[0, 0]
         expected = sample.weights @ risks_of(linked, 0.0, True) / sample.size
         return float((actual * np.log(actual / expected)) ** 2 / variance) if variance > 0 else 0.0

@@ -30,6 +30,10 @@ from nomokit.wording import count, listing, number, quoted
 
 Subject = Model | str
 """A model, or the name of a column of risks."""
+NO_RISK = (
+    "has no intercept or baseline, so it ranks patients but gives no absolute risk. "
+    "Run `nomokit update` to estimate one."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,14 +137,13 @@ def read_cohorts(
 
 def validate_model(
     model: Model,
-    label: str,
     cohort: Cohort,
     horizons: Sequence[float],
     options: JudgingOptions,
     earlier: Plan | None = None,
 ) -> Validation:
     sorting = decide_on_gaps(cohort, options)
-    found = _validate(model, label, cohort, sorting.kept, horizons, options, earlier)
+    found = _validate(model, "", cohort, sorting.kept, horizons, options, earlier)
     on_gaps = (replace(f, message=f"{cohort.name}: {f.message}") for f in sorting.findings)
     return replace(found, findings=(*found.findings, *on_gaps))
 
@@ -223,8 +226,7 @@ def _validate(
 def _prediction_findings(label: str, predictions: Predictions) -> list[Finding]:
     findings = []
     if predictions.offsets is None:
-        said = "has no intercept or baseline, so it ranks patients but gives no absolute risk"
-        findings.append(flag(f"{label} {said}. Run `nomokit update` to estimate one."))
+        findings.append(flag(f"{label} {NO_RISK}"))
     if np.ptp(predictions.score) == 0:
         findings.append(flag(f"{label} gives every patient the same risk, so it has no slope."))
     if predictions.stated is not None and (certain := np.isin(predictions.stated, (0, 1)).sum()):
