@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 
 from nomokit.kinds.assessment import RiskGroups
@@ -47,10 +46,7 @@ def risk_groups_figure(
 
 
 def _colours(count: int) -> Sequence[str]:
-    if count <= len(_RISING):
-        return _RISING[:: 1 if count > 3 else 2][:count]
-    blend = LinearSegmentedColormap.from_list("rising", _RISING)
-    return [to_hex(blend(place)) for place in np.linspace(0, 1, count)]
+    return _RISING[:: 1 if count > 3 else 2][:count]
 
 
 def _curves(axes: Axes, groups: RiskGroups, survival: bool) -> None:

@@ -50,7 +50,9 @@ class _Writer:
     def add(self, item: Placed) -> None:
         match item.block:
             case Paragraph(text):
-                self.paragraph(text, "Normal")
+                paragraph = self.paragraph(text, "Normal")
+                if text.endswith(":"):
+                    paragraph.paragraph_format.keep_with_next = True
             case Bullets(items):
                 for text in items:
                     self.paragraph(text, "List Bullet")
