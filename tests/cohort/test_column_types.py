@@ -36,7 +36,6 @@ def test_words_for_missing_leave_a_column_numeric(cell):
     cohort = cohort_of(with_cells(patients(), "age", {5: cell}))
     assert cohort.predictors[0] == Numeric("age")
     assert np.flatnonzero(cohort.incomplete).tolist() == [5]
-    assert "Missing values: age in 1 row." in said(cohort)
 
 
 @pytest.mark.parametrize("cell", [np.inf, "-inf", "1e999"])

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from from_r import R, metric
+from from_r import FOLDER, R, metric
 
 import nomokit as nk
 
@@ -81,3 +81,21 @@ def test_times_in_months_are_converted_or_refused(study):
         nk.validate(study.model, in_months, outcome="Surv(months, event)")
     found = nk.validate(study.model, in_months, outcome="Surv(months, event)", time_unit="months")
     assert round(metric(found, "oe_ratio", horizon=5).estimate, 6) == 1.017390
+
+
+def test_a_converted_time_falls_on_its_decimal_horizon():
+    gbsg = nk.example("gbsg").assign(years=lambda table: table.years.round(1))
+    model = nk.fit(nk.example("rotterdam"), FORMULA, horizons=0.7)
+    in_months = gbsg.assign(months=(12 * gbsg.years).round(1)).drop(columns="years")
+    found = nk.validate(model, in_months, outcome="Surv(months, event)", time_unit="months")
+    assert found.performance.equals(nk.validate(model, gbsg).performance)
+
+
+def test_the_longest_follow_up_is_a_valid_horizon():
+    gbsg = nk.example("gbsg").assign(years=lambda table: table.years / 3)
+    assert nk.fit(gbsg, FORMULA, horizons=gbsg.years.max()).horizons == (5 / 3,)
+
+
+def test_data_given_in_place_of_the_model_is_named():
+    with pytest.raises(nk.ModelError, match="Give the model first"):
+        nk.validate(FOLDER / "simulated.csv", "kattan-2001")

@@ -71,6 +71,7 @@ def test_up_to_five_percent_are_dropped_and_more_are_imputed(lacking, missing, u
     table = PATIENTS.assign(age=PATIENTS.age.mask(PATIENTS.index < lacking))
     study = nk.develop(table, "y ~ age + stage", missing=missing, bootstrap=4)
     assert (study.value.flow.used.patients, study.value.flow.imputed) == (used, imputed)
+    assert sum(f"lack a predictor: age in {lacking}." in f.message for f in study.findings) == 1
     assert ("can bias the results" in repr(study)) == (missing == "drop")
 
 

@@ -91,6 +91,9 @@ def test_a_model_with_no_intercept_only_ranks_until_it_is_updated():
         "chun-2007-graphical", table, outcome="cancer", method="intercept", bootstrap=10
     )
     assert updated.model.predict(table).risk.mean() == pytest.approx(table.cancer.mean())
+    assert metric(updated, "auc", "corrected").estimate == pytest.approx(
+        metric(study, "auc").estimate
+    )
     assert "points" not in updated.tables["update"]
     assert "no absolute risk" not in repr(updated)
 

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
 from nomokit.errors import OptionError
-from nomokit.wording import flag_of, listing, number, suggestion
+from nomokit.wording import flag_of, listing, suggestion
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -56,7 +56,7 @@ def _several(value: object) -> object:
 
 def _text(value: object) -> str:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    return number(float(value), 15) if is_number else str(value)  # type: ignore[arg-type]
+    return repr(float(value)).removesuffix(".0") if is_number else str(value)  # type: ignore[arg-type]
 
 
 def _one(name: str, value: Any, annotation: Any) -> object:

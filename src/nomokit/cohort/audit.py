@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from nomokit.arrays import Floats, Ints
 from nomokit.cohort.identifiers import is_identifier, names_patients, repeated_id_flags
 from nomokit.cohort.table import Table, rows_named
-from nomokit.findings import Finding, flag, note
+from nomokit.findings import Finding, flag
 from nomokit.wording import count, listing, number
 
 _NINES = [9, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
@@ -60,12 +60,6 @@ def _far_codes(different: Floats) -> list[float]:
     codes, spread = different[coded], high - low
     lone_negative = (codes < 0) & (low >= 0) & ((codes < -1) | (high > 5))
     return list(codes[(codes > high + spread) | (codes < low - spread) | lone_negative])
-
-
-def missing_counts(columns: Mapping[str, Floats]) -> tuple[Finding, ...]:
-    sizes = {name: np.count_nonzero(np.isnan(values)) for name, values in columns.items()}
-    found = [f"{name} in {count(size, 'row')}" for name, size in sizes.items() if size]
-    return (note(f"Missing values: {listing(found, 12)}."),) if found else ()
 
 
 def repeated_patients(table: Table, used: Mapping[str, Floats]) -> tuple[Finding, ...]:

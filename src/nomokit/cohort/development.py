@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from nomokit import limits
-from nomokit.cohort.audit import far_values, missing_counts, repeated_patients
+from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import reason_to_leave_out, refuse_unfit_predictor
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.column_types import Typed, as_category, as_found, as_numbers
@@ -138,7 +138,7 @@ def _audit(
     observed: Observed, inputs: Sequence[Typed], named: Sequence[str], identified: bool
 ) -> list[Finding]:
     columns = {each.predictor.name: each.values for each in inputs}
-    findings = list(missing_counts(columns))
+    findings: list[Finding] = []
     for name in (each.predictor.name for each in inputs if isinstance(each.predictor, Numeric)):
         findings += far_values(name, columns[name])
         if name in named and is_serial_number(observed.table.column(name)):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from nomokit.arrays import Floats
 from nomokit.cohort.audit import far_values
 from nomokit.cohort.dates import holds_dates, read_dates
@@ -40,6 +42,9 @@ class FollowUp:
         # By one division where it can be, so that 60 months is exactly 5 years.
         ratio = DAYS_IN[unit] / DAYS_IN[self.unit]
         times = self.times / ratio if ratio > 1 else self.times * round(1 / ratio, 10)
+        # 8.4 months must not land a hair past a horizon of 0.7 years.
+        short = times.round(6)
+        times = np.where(np.abs(times - short) < 1e-14 * times, short, times)
         return FollowUp(times, unit, self.findings)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nomokit.cohort.audit import far_values, missing_counts, repeated_patients
+from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.column_types import Typed, as_numbers
 from nomokit.cohort.follow_up import FollowUp, read_follow_up, unit_named
@@ -190,7 +190,6 @@ def _cohort(
     for name, values in columns.items():
         if np.isnan(values).all():
             raise DataError(f"Column {name!r} has no values in the rows used. Fill it in.")
-    findings += missing_counts(columns)
     if options.id is None:
         findings += repeated_patients(observed.table, columns | observed.columns)
     return observed.cohort(inputs, groupings, findings)

@@ -56,7 +56,7 @@ DEMOS = {
         (
             Step(
                 "develop",
-                ("simulated-colposcopy.csv", "hsil ~ ."),
+                ("simulated-colposcopy.csv", "hsil ~ . + factor(cytology, ref=NILM)"),
                 {
                     "holdout": 0.3,
                     "select": "lasso-backward",
@@ -80,7 +80,7 @@ DEMOS = {
                     "versus": ("chun-2007-graphical",),
                     "outcome": "cancer",
                     "missing": "drop",
-                    "title": "Two versions of Chun's nomogram (simulated data)",
+                    "title": "Two versions of the Chun nomogram (simulated data)",
                 },
                 folder="validation",
             ),
@@ -88,7 +88,7 @@ DEMOS = {
                 "update",
                 ("chun-2007", "simulated-prostate.csv"),
                 _PROSTATE
-                | {"method": "intercept", "title": "Chun's nomogram, updated (simulated data)"},
+                | {"method": "intercept", "title": "The Chun nomogram, updated (simulated data)"},
             ),
         ),
     ),

@@ -195,16 +195,16 @@ def _round_times(end: float) -> tuple[Floats, list[int]]:
 _OF_RANKING = ("auc", "c_harrell", "c_uno", "c_gonen_heller", "r2")
 
 
-def corrected(apparent: Assessment, optimism: Scores, all_tied: bool = False) -> Assessment:
+def corrected(apparent: Assessment, optimism: Scores, ranking_fixed: bool = False) -> Assessment:
     """Every estimate less its optimism. An interval moves with its estimate.
 
-    A model that gives everyone one risk ranks as chance does in any patients, so that stays put.
+    Where these patients had no say in the ranking, its measures have no optimism and stay put.
     """
 
     def shift(metrics: dict[str, Estimate], at: int) -> dict[str, Estimate]:
         return {
             name: each
-            if all_tied and name in _OF_RANKING
+            if ranking_fixed and name in _OF_RANKING
             else each.shifted(-optimism.value(name, at))
             for name, each in metrics.items()
         }

@@ -94,7 +94,7 @@ def develop(
     adequacy = _adequacy(setup, internal)
     # The other cohorts are coded by the model's levels, which omit any that training lacks.
     cohorts = {"Development": space.patients.cohort} | {t.cohort.name: t.cohort for t in tests}
-    parts = [] if held is None else [group_of("Training", training), group_of("Hold-out", held)]
+    parts = [] if held is None else [group_of("Development", training), group_of("Hold-out", held)]
     study = Development(
         model=_with_evidence(fitted.model, options, internal, tests, adequacy),
         options=options,

@@ -92,9 +92,10 @@ def _settings(model: Model, name: str) -> Iterator[tuple[str, dict[str, float]]]
         groups = _groups(model, partner)
         if groups is None:
             groups = {number(median := _quantile(model, partner, 0.5)): median}
-        choices.append([(partner, label, value) for label, value in groups.items()])
+        title = model.design.by_name[partner].label or partner
+        choices.append([(partner, f"{title} {label}", value) for label, value in groups.items()])
     for chosen in islice(product(*choices), _MOST_SETTINGS):
-        given = ", ".join(f"{partner} {label}" for partner, label, _ in chosen)
+        given = ", ".join(label for _, label, _ in chosen)
         yield given, {partner: value for partner, _, value in chosen}
 
 
@@ -133,7 +134,7 @@ def _changes(model: Model, name: str) -> tuple[list[str], list[float]]:
             if 0.2 <= sd < 50 or (predictor.whole and sd < 1)
             else 10.0 ** math.floor(math.log10(sd))
         )
-        return [f"per {number(step)} {predictor.unit}".strip()], [0.0, step]
+        return ["per unit" if step == 1 else f"per {number(step)} units"], [0.0, step]
     only = next(iter(bases))
     if len(bases) == 1 and only.shape == Line() and "log" in only.transform and not only.shift:
         return ["per doubling"], [1.0, 2.0]

@@ -58,6 +58,7 @@ def validate_internally(
     start: Floats | None,
     options: ResamplingOptions,
     progress: Progress,
+    ranking_fixed: bool = False,
 ) -> Internal:
     patients = space.patients
     predictions = predict_sets(model, patients, model.horizons)
@@ -75,7 +76,8 @@ def validate_internally(
         Resampler(space, procedure, plan, start, watched, options.seed), options, progress
     )
     stability = _stability(predictions[0].take(watched), found.watched, len(plan.horizons) - 1)
-    honest = corrected(apparent, found.optimism, all_tied=not np.ptp(predictions[0].score))
+    all_tied = not np.ptp(predictions[0].score)
+    honest = corrected(apparent, found.optimism, ranking_fixed or all_tied)
     return Internal(plan, apparent, subgroups, honest, found, stability)
 
 

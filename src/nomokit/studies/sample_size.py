@@ -23,10 +23,9 @@ def plan_sample_size(options: SampleSizeOptions) -> Plan:
 
 @dataclass(frozen=True)
 class Adequacy:
-    """The patients and events that were `needed`, and a verdict that states its assumption."""
+    """The patients that were `needed`, and a verdict that states its assumption."""
 
     needed: int
-    needed_events: int
     enough: bool
     message: str
 
@@ -60,7 +59,7 @@ def development_adequacy(
         f"{count(events, 'event')}, and Riley's criteria ask for {plan.patients:,} with "
         f"{plan.events:,}. {assumption}"
     )
-    return Adequacy(plan.patients, plan.events, enough, message)
+    return Adequacy(plan.patients, enough, message)
 
 
 def _assumed_strength(population: Population, c_statistic: float | None) -> tuple[float, str]:

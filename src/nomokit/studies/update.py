@@ -75,7 +75,8 @@ def update(
     choice = procedure.run(space.stacked(), generator(options.seed, Stream.FOLDS))
     model, on_fit = _updated(original, space, choice, horizons)
     model = replace(model, outcome=_outcome(original.outcome, tested.cohort.outcome, options))
-    internal = validate_internally(space, model, procedure, None, options, progress)
+    same_ranking = options.method == "intercept" and not tested.patients.imputed
+    internal = validate_internally(space, model, procedure, None, options, progress, same_ranking)
     model = _with_history(model, original, label, space, choice, internal, options)
     findings = (
         *(finding for finding in before.findings if not finding.message.endswith(NO_RISK)),

@@ -12,10 +12,16 @@ from nomokit.model.file.mistakes import MistakeError, require
 from nomokit.model.file.writing import FORMAT, VERSION
 from nomokit.model.model import Model
 
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".sav", ".dta", ".sas7bdat", ".parquet")
+
 
 def read_model(path: str | PathLike[str]) -> Model:
     """Open a saved or a typed model."""
     subject = f"Model file {str(path)!r}"
+    if Path(path).suffix.lower() in _TABLES:
+        raise ModelError(
+            f"{str(path)!r} is a table, not a model. Give the model first, then the data."
+        )
     try:
         limits.MODEL_FILE_BYTES.check(Path(path).stat().st_size, subject)
         text = Path(path).read_text("utf-8-sig")
