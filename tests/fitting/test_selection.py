@@ -55,6 +55,24 @@ def test_skipping_hopeless_refits_changes_no_step(kind, criterion, monkeypatch):
     assert quick == steps()
 
 
+@pytest.mark.parametrize("kind", OUTCOMES)
+@pytest.mark.parametrize("criterion", ["aic", "bic", "p"])
+def test_skipping_hopeless_additions_changes_no_step(kind, criterion, monkeypatch):
+    skewed = PATIENTS.assign(volume=PATIENTS.psa**6, nodes=(PATIENTS.index % 90 == 0) * 1)
+    problem = setup_for(kind, CANDIDATES + " + factor(cores)", skewed)[0].space.problems[0]
+    rule, rng = stepwise.Rule(criterion, 0.2, 200), np.random.default_rng(1)
+    samples = [problem.weighted(rng.poisson(share, 400) * 1.0) for share in [0.15, 1] * 15]
+
+    def steps():
+        return [[s.term for s in stepwise.forward(p, range(11), (), rule).steps] for p in samples]
+
+    quick = steps()
+    monkeypatch.setattr(
+        stepwise, "gain_ceilings", lambda _, fit, terms: np.full(len(terms), np.inf)
+    )
+    assert quick == steps()
+
+
 @pytest.mark.parametrize(
     "options",
     [

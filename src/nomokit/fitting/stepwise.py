@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from nomokit.arrays import Floats
+from nomokit.fitting.ceilings import gain_ceilings
 from nomokit.fitting.regression import Fit, Problem, fit_terms
 
 Criterion: TypeAlias = Literal["aic", "bic", "p"]
@@ -70,16 +71,24 @@ def screen(
 
 
 def forward(problem: Problem, terms: Sequence[int], keep: Sequence[int], rule: Rule) -> Search:
-    """Add the best term while one earns its place."""
-    fit, steps = fit_terms(problem, keep, finite=False), list[Step]()
+    """Add the best term while one earns its place. A refit that could not win is skipped."""
+    layout, fit, steps = problem.layout, fit_terms(problem, keep, finite=False), list[Step]()
     while True:
         best, best_merit = None, 0.0
-        for term in terms:
-            if term not in fit.terms and set(problem.layout.margins[term]) <= set(fit.terms):
-                larger = _with(problem, fit, term)
-                step = _step("added", term, larger, fit)
-                if (merit := rule.merit(step.chi_square, step.df)) > best_merit:
-                    best, best_merit = (larger, step), merit
+        inside = set(fit.terms)
+        open_terms = [t for t in terms if t not in inside and inside.issuperset(layout.margins[t])]
+        ceilings = gain_ceilings(problem, fit, open_terms).tolist()
+        hopes = [
+            rule.merit(most, len(layout.span(t)))
+            for t, most in zip(open_terms, ceilings, strict=True)
+        ]
+        for hope, term in sorted(zip(hopes, open_terms, strict=True), key=lambda each: -each[0]):
+            if hope <= best_merit:
+                break
+            larger = _with(problem, fit, term)
+            step = _step("added", term, larger, fit)
+            if (merit := rule.merit(step.chi_square, step.df)) > best_merit:
+                best, best_merit = (larger, step), merit
         if best is None:
             return Search(fit, tuple(steps))
         fit = best[0]

@@ -38,12 +38,14 @@ class Adjustment:
     """An intercept or baseline update on the link's scale, and in the original nomogram's points.
 
     For a model that had no intercept, `shift` is the new one itself, and there are no points.
+    `redrawn` marks a typed model whose printed points are unknown, so that ours stand in.
     """
 
     horizon: float | None
     shift: Estimate
     points: Estimate | None
     is_new: bool = False
+    redrawn: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,6 +224,7 @@ def _with_history(
 
 def _adjustments(original: Model, model: Model, internal: Internal) -> tuple[Adjustment, ...]:
     scale, found = points_scale(original), []
+    redrawn = original.origin.source == "typed" and original.points_per_unit is None
     for at in internal.apparent.horizons:
         se = at.metrics["citl"].se
         if original.baseline is None:
@@ -238,5 +241,5 @@ def _adjustments(original: Model, model: Model, internal: Internal) -> tuple[Adj
             - original.offset(at.horizon)
         )
         points = wald(shift * scale.per_unit, se * scale.per_unit) if scale else None
-        found.append(Adjustment(at.horizon, wald(shift, se), points))
+        found.append(Adjustment(at.horizon, wald(shift, se), points, redrawn=redrawn))
     return tuple(found)

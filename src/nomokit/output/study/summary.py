@@ -165,8 +165,11 @@ def _on_adjustment(each: "Adjustment", outcome: Outcome) -> str:
     if not each.points:
         return said
     way, sign = ("subtract", -1) if each.points.value < 0 else ("add", 1)
+    drawing = "the original nomogram"
+    if each.redrawn:
+        drawing = "nomokit's drawing of the original (a printed one may use other points)"
     lower, upper = sorted((sign * each.points.lower, sign * each.points.upper))
     return (
-        f"{said} On the original nomogram, {way} {count(abs(each.points.value), 'point')} "
+        f"{said} On {drawing}, {way} {count(abs(each.points.value), 'point')} "
         f"(95% CI {interval(lower, upper, 0)}) before reading the risk."
     )
