@@ -59,8 +59,11 @@ def test_a_column_coded_1_and_2_is_not_taken_for_yes():
     assert np.isnan(coded(TABLE.assign(smoker=[1, 2] * 60)).columns["smoker"]).all()
 
 
-def test_a_batch_in_other_units_is_flagged():
-    assert "Check its unit" in flagged(coded(TABLE.assign(age=TABLE["age"] * 12)))
+def test_in_other_units_a_few_rows_are_flagged_and_a_cohort_stops():
+    in_months = TABLE.assign(age=TABLE["age"] * 12)
+    assert "Check its unit" in flagged(coded(in_months[:19]))
+    with pytest.raises(DataError, match="--accept-shift"):
+        coded(in_months[:20])
 
 
 def test_a_blank_line_in_a_table_of_one_column_is_a_patient(tmp_path):

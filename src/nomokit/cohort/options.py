@@ -38,6 +38,8 @@ class PatientOptions(ReadOptions):
 
     map: Mapping[str, str] | Sequence[str] = ()
     """The model's names and yours, as psa=PSA_ng for a column or dre:abnormal=pos for a level."""
+    accept_shift: bool = False
+    """Confirm that patients far outside the model's range are in the right units."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,8 +60,6 @@ class CohortOptions(PatientOptions):
     """The column that identifies patients. A repeated value stops the run."""
     labels: str | PathLike[str] | Mapping[str, str] | None = None
     """A table with the columns name, label and unit, for figures and reports."""
-    accept_shift: bool = False
-    """Confirm that patients far outside the model's range are in the right units."""
 
 
 @dataclass(frozen=True, kw_only=True)

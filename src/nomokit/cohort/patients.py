@@ -6,14 +6,20 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from nomokit.arrays import Bools, Columns
+from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.categories import shown_texts
 from nomokit.cohort.cohort import NewPatients
 from nomokit.cohort.mapping import read_map
 from nomokit.cohort.matching import Matched, match, match_inputs, without_value
 from nomokit.cohort.options import PatientOptions, ReadOptions
 from nomokit.cohort.reading import Source, read_table
-from nomokit.cohort.shift import outside_range, range_findings, range_text, unit_doubt
+from nomokit.cohort.shift import (
+    outside_range,
+    range_findings,
+    range_text,
+    scale_findings,
+    unit_doubt,
+)
 from nomokit.cohort.spelling import name_key
 from nomokit.errors import DataError, OptionError
 from nomokit.findings import Finding, flag
@@ -21,7 +27,7 @@ from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.wording import count, quoted, suggestion
 
-_FEWEST_TO_JUDGE_UNITS = 5
+_FEWEST_TO_JUDGE_UNITS, _FEWEST_IN_A_COHORT = 5, 20
 _Remark = tuple[Bools, str | list[str]]
 """Some rows, and one text for them all or one for each."""
 
@@ -42,11 +48,20 @@ def new_patients(source: Source, design: Design, options: PatientOptions) -> New
         if (outside := outside_range(predictor, values)).any():
             text = f"{predictor.name} is outside the model's range ({range_text(predictor)})"
             remarks.append((outside, text))
-        doubt = unit_doubt(predictor, values) if len(table) >= _FEWEST_TO_JUDGE_UNITS else None
-        findings += (
-            [flag(f"{doubt} Check its unit.")] if doubt else range_findings(predictor, values)
-        )
+        findings += _batch_findings(predictor, values, options)
     return NewPatients(columns, _notes(remarks, len(table)), tuple(findings), table.rows)
+
+
+def _batch_findings(
+    predictor: Numeric, values: Floats, options: PatientOptions
+) -> tuple[Finding, ...]:
+    """A whole cohort in other units stops. A few rows may be unusual on purpose."""
+    known = np.count_nonzero(~np.isnan(values))
+    if known >= _FEWEST_IN_A_COHORT:
+        return scale_findings(predictor, values, options.accept_shift)
+    if known >= _FEWEST_TO_JUDGE_UNITS and (doubt := unit_doubt(predictor, values)):
+        return (flag(f"{doubt} Check its unit."),)
+    return range_findings(predictor, values)
 
 
 def _measurements(design: Design, columns: Columns) -> list[tuple[Numeric, np.ndarray]]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nomokit.arrays import Bools, Floats
+from nomokit.errors import DataError
 from nomokit.findings import Finding, flag, note
 from nomokit.model.predictors import Numeric
 from nomokit.wording import count, number
@@ -20,6 +21,18 @@ def outside_range(predictor: Numeric, values: Floats) -> Bools:
 def range_text(predictor: Numeric) -> str:
     assert predictor.range is not None
     return f"{number(predictor.range[0])} to {number(predictor.range[1])} {predictor.unit}".strip()
+
+
+def scale_findings(predictor: Numeric, values: Floats, accepted: bool) -> tuple[Finding, ...]:
+    """Stop at a cohort that seems to be in other units, unless the user has `accepted` it."""
+    doubt = unit_doubt(predictor, values)
+    if doubt is None:
+        return range_findings(predictor, values)
+    if not accepted:
+        raise DataError(
+            f"{doubt} Convert it to the model's unit, or confirm the values with --accept-shift."
+        )
+    return (flag(f"{doubt} --accept-shift confirmed the values."),)
 
 
 def unit_doubt(predictor: Numeric, values: Floats) -> str | None:

@@ -15,7 +15,7 @@ from nomokit.cohort.matching import match_inputs, without_value
 from nomokit.cohort.options import CohortOptions
 from nomokit.cohort.outcomes import Observed, observe
 from nomokit.cohort.reading import Source, read_table, require_rows
-from nomokit.cohort.shift import range_findings, unit_doubt
+from nomokit.cohort.shift import scale_findings
 from nomokit.cohort.spelling import name_key
 from nomokit.cohort.status import Coding
 from nomokit.cohort.table import Table, rows_named
@@ -173,7 +173,7 @@ def _for_model(
     complete = design.with_ratios(columns)
     for predictor in design.predictors:
         if isinstance(predictor, Numeric):
-            findings += _scale_findings(predictor, complete[predictor.name], options)
+            findings += scale_findings(predictor, complete[predictor.name], options.accept_shift)
     for each in matched:
         findings += far_values(each.column.name, each.values) if each.numbers else ()
     return _cohort(observed, inputs, options, groupings, findings)
@@ -193,19 +193,6 @@ def _cohort(
     if options.id is None:
         findings += repeated_patients(observed.table, columns | observed.columns)
     return observed.cohort(inputs, groupings, findings)
-
-
-def _scale_findings(
-    predictor: Numeric, values: np.ndarray, options: CohortOptions
-) -> tuple[Finding, ...]:
-    doubt = unit_doubt(predictor, values)
-    if doubt is None:
-        return range_findings(predictor, values)
-    if not options.accept_shift:
-        raise DataError(
-            f"{doubt} Convert it to the model's unit, or confirm the values with --accept-shift."
-        )
-    return (flag(f"{doubt} --accept-shift confirmed the values."),)
 
 
 def _follow_up_flags(observed: Observed, model: Model) -> tuple[Finding, ...]:

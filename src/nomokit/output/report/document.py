@@ -92,12 +92,12 @@ class Report:
         return [block for block in blocks if isinstance(block, Picture)]
 
 
-def findings_blocks(findings: Sequence[Finding]) -> list[Block]:
-    """A warning box for the serious findings, then a plain one for the rest."""
+def verdict_blocks(verdict: Sequence[Block], findings: Sequence[Finding]) -> list[Block]:
+    """A warning box for the serious findings leads; then the verdict, and the other findings."""
     serious = list(dict.fromkeys(each.message for each in findings if each.serious))
     others = list(dict.fromkeys(each.message for each in findings if not each.serious))
-    boxes = Callout("What to worry about", serious, "warning"), Callout("Notes", others)
-    return [box for box in boxes if box.items]
+    warnings = [Callout("What to worry about", serious, "warning")] if serious else []
+    return [*warnings, *verdict, *([Callout("Notes", others)] if others else [])]
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,15 @@ from nomokit.findings import Finding
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.nomography.options import NomogramOptions
-from nomokit.output.report.document import Callout, findings_blocks
+from nomokit.output.report.document import Callout, verdict_blocks
 from nomokit.output.report.nomogram import nomogram_part
 from nomokit.output.study.part import Part
 from nomokit.output.study.summary import Summary
 
 
 def verdict_part(summary: Summary, findings: Sequence[Finding]) -> Part:
-    """What to worry about leads, where there is anything."""
-    boxes = findings_blocks(findings)
-    worries = int(any(finding.serious for finding in findings))
     verdict = Callout("How good it is, and how sure", summary.verdict)
-    return Part("Verdict", [*boxes[:worries], verdict, summary.table, *boxes[worries:]])
+    return Part("Verdict", verdict_blocks([verdict, summary.table], findings))
 
 
 def drawing_part(

@@ -13,7 +13,7 @@ from nomokit.output.report.document import (
     Report,
     Section,
     Table,
-    findings_blocks,
+    verdict_blocks,
 )
 from nomokit.output.report.pool import tables
 from nomokit.output.report.pool.frames import pool_frames
@@ -30,7 +30,7 @@ MOST_VERDICTS = 10
 def pool_bundle(pooling: Pooling, command: str) -> Bundle:
     odds = [tables.odds_ratio_table(pooling)] if pooling.options.method == "walter" else []
     sections: dict[str, list[Block]] = {
-        "Verdict": [_verdict(pooling), *findings_blocks(pooling.findings)],
+        "Verdict": verdict_blocks([_verdict(pooling)], pooling.findings),
         "Pooled results": [
             tables.pooled_table(pooling),
             *odds,
