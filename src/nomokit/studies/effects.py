@@ -157,7 +157,7 @@ def contrasts(model: Model) -> tuple[Contrast, ...]:
         for given, others in _settings(model, name):
             logs, errors = _differences(model, name, np.array(values, np.float64), others)
             for change, log, se in zip(words, logs, errors, strict=True):
-                p = math.erfc(abs(log) / se / math.sqrt(2)) if se > 0 else math.nan
+                p = Test((log / se) ** 2, 1).p if se > 0 else math.nan
                 found.append(Contrast(name, title, change, given, ratio(log, se), p))
     return tuple(found)
 

@@ -15,6 +15,7 @@ from nomokit.findings import Finding, flag, note
 from nomokit.kinds.assessment import Assessment, Plan, paired_differences
 from nomokit.kinds.kind import kind_of
 from nomokit.metrics.estimate import Estimate
+from nomokit.metrics.hazards import Test
 from nomokit.metrics.plan import Predictions, from_risks
 from nomokit.metrics.rubin import pooled
 from nomokit.model.model import Model
@@ -72,7 +73,7 @@ class Difference:
 
     @property
     def p(self) -> float:
-        return math.erfc(abs(self.z) / math.sqrt(2))
+        return Test(self.z**2, 1).p
 
 
 @dataclass(frozen=True, eq=False)
