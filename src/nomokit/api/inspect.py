@@ -1,11 +1,11 @@
 """A look over a table before any model is fitted."""
 
 from dataclasses import asdict
-from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from nomokit.api.options import build_options
 from nomokit.api.result import Result
+from nomokit.api.running import paths_among
 from nomokit.cohort.options import InspectOptions
 from nomokit.findings import Finding
 from nomokit.output.report.document import Block, Bundle, Callout, Report, Section, Table
@@ -74,4 +74,4 @@ def inspect(data: "Source", **options: Any) -> Inspection:
     from nomokit.cohort.inspection import inspect_table
 
     inspected = inspect_table(data, build_options(InspectOptions, options))
-    return Inspection(inspected, (fspath(data),) if isinstance(data, str | PathLike) else ())
+    return Inspection(inspected, tuple(paths_among([data])))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from nomokit.api.model import ModelLike, as_value, model_files
 from nomokit.api.options import build_options
 from nomokit.api.predict_options import PredictOptions
+from nomokit.api.running import paths_among
 from nomokit.arrays import Ints
 from nomokit.errors import DataError, OptionError
 
@@ -33,7 +34,7 @@ def predict(
     from nomokit.output.predictions import csv_blocks, prediction_table
 
     settings, value = build_options(PredictOptions, options), as_value(model)
-    inputs = [*model_files(model), *([patients] if isinstance(patients, str | PathLike) else [])]
+    inputs = paths_among([*model_files(model), patients])
     if out is not None:
         if Path(out).suffix.lower() != ".csv":
             raise OptionError(f"Predictions are saved as CSV. End the name {str(out)!r} in .csv.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.shift import outside_range
 from nomokit.fitting.regression import fit_terms
 from nomokit.metrics.estimate import Estimate
 from nomokit.model.design import Design
@@ -36,7 +37,7 @@ def case_mix(model: Model, cohort: Cohort) -> tuple[Shift, ...]:
             continue
         local, outside = predictor.summarised(known), np.nan
         if isinstance(predictor, Numeric) and predictor.range:
-            outside = float(np.mean((known < predictor.range[0]) | (known > predictor.range[1])))
+            outside = float(outside_range(predictor, known).mean())
         shifts.append(
             Shift(predictor, local, len(values) - len(known), difference(predictor, local), outside)
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit.arrays import Bools
+from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
 from nomokit.findings import Finding, flag, note
 from nomokit.fitting.recipe import Recipe
@@ -53,7 +54,7 @@ def leave_centres_out(
         part = Part(grouping.title, level, len(own), own.events)
         reason = too_few(len(own), own.events, cohort.outcome.timed)
         try:
-            judged = None if reason else _test(setup, recipe, plan, options, codes == code, level)
+            judged = None if reason else _test(setup, recipe, plan, options, own, codes != code)
         except DataError as error:
             judged, reason = None, str(error).partition(". ")[0]
         parts.append(replace(part, assessment=judged, reason=reason))
@@ -67,20 +68,20 @@ def leave_centres_out(
 
 
 def _test(
-    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, held: Bools, name: str
+    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, own: Cohort, others: Bools
 ) -> Assessment:
     """Each side is imputed on its own. Knots and levels use no outcome, so they stay."""
     space, cohort = setup.space, setup.space.patients.cohort
-    own, rest = replace(cohort.take(held), name=name), replace(cohort.take(~held), name="the rest")
+    rest = replace(cohort.take(others), name="the rest")
     for side in (own, rest):
         check_horizons(side, setup.horizons)
-    others = prepare(complete(rest, options), space.design, space.standardiser)
-    fits = train(others, recipe, options.seed).fits
-    model = model_from(others, fits, setup.horizons, Origin("developed"))
+    training = prepare(complete(rest, options), space.design, space.standardiser)
+    fits = train(training, recipe, options.seed).fits
+    model = model_from(training, fits, setup.horizons, Origin("developed"))
     patients = complete(own, options)
     predictions = predict_sets(model, patients, setup.horizons)
     local_plan = plan_for(patients, predictions[0], setup.horizons, options, plan)
-    return judge(name, patients, predictions, local_plan)
+    return judge(own.name, patients, predictions, local_plan)
 
 
 def _findings(parts: list[Part], unplaced: int) -> tuple[Finding, ...]:

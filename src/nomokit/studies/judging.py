@@ -7,7 +7,6 @@ import numpy as np
 
 from nomokit.arrays import Columns, Floats
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.spelling import name_key
 from nomokit.errors import DataError, ModelError
 from nomokit.kinds.assessment import Assessment, Plan, assess
 from nomokit.kinds.kind import kind_of
@@ -130,11 +129,7 @@ def too_few(patients: int, events: int, timed: bool) -> str:
 
 
 def grouping_named(cohort: Cohort, name: str) -> Categorical:
-    """The reader has found the column already, however it was spelt."""
-    exact = (each for each in cohort.groupings if each.name == name)
-    return next(exact, None) or next(
-        g for g in cohort.groupings if name_key(g.name) == name_key(name)
-    )
+    return next(each for each in cohort.groupings if each.name == name)
 
 
 def by_subgroup(

@@ -45,10 +45,14 @@ class Updating:
     def run(
         self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
     ) -> Choice:
+        if self.method == "intercept":
+            return Choice(shrunk(self.original, problem, 1.0), method="intercept")
+        if self.method == "refit":
+            return Choice(fit_terms(problem, self.original.terms, start), method="refit")
         sample, score = problem.sample, combine(problem.z, self.original.beta)
         line = calibration_line(score, sample.event, sample.weights, sample.sets, problem.tolerance)
         refit = None
-        if self.method == "refit" or (self.method == "auto" and self.can_refit):
+        if self.method == "auto" and self.can_refit:
             refit = fit_terms(problem, self.original.terms, start)
         tests: tuple[tuple[Method, Test], ...] = ()
         if self.method != "auto":

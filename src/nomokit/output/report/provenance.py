@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from nomokit.output.report.document import Block, Code, Paragraph
 from nomokit.version import __version__
-from nomokit.wording import listing, number
+from nomokit.wording import flag_of, listing, number
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -45,7 +45,7 @@ def command_line(
     """
     words = ["nomokit", verb, *map(_word, arguments)]
     for field in fields(options) if options else ():
-        value, flag = getattr(options, field.name), "--" + field.name.replace("_", "-")
+        value, flag = getattr(options, field.name), flag_of(field.name)
         if value is None or (isinstance(value, type(field.default)) and value == field.default):
             continue
         if field.name == "labels":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nomokit.errors import OptionError
-from nomokit.wording import listing, number
+from nomokit.wording import flag_of, listing, number
 
 _RANGES = {
     "parameters": (0, 1_000_000),
@@ -81,7 +81,7 @@ class SampleSizeOptions:
             if value is not None and not low < value < high:
                 below = f" and below {number(high)}" if high < math.inf else ""
                 raise OptionError(
-                    f"{_flag(name)} is {number(value)}. Give a number above {low}{below}."
+                    f"{flag_of(name)} is {number(value)}. Give a number above {low}{below}."
                 )
         for purpose, names in _ONLY_FOR.items():
             if purpose != self.purpose and (strays := self._given(*names)):
@@ -109,12 +109,8 @@ class SampleSizeOptions:
             raise OptionError(f"{listing(strengths)} each state the model's strength. Give one.")
 
     def _given(self, *names: str) -> list[str]:
-        return [_flag(name) for name in names if getattr(self, name) is not None]
+        return [flag_of(name) for name in names if getattr(self, name) is not None]
 
     def _require(self, subject: str, *names: str) -> None:
-        if lacking := [_flag(name) for name in names if getattr(self, name) is None]:
+        if lacking := [flag_of(name) for name in names if getattr(self, name) is None]:
             raise OptionError(f"{subject} needs {listing(lacking)}.")
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
