@@ -213,3 +213,16 @@ def test_an_unseen_level_stops_validation():
     model = nk.fit(PATIENTS[PATIENTS.stage != "IV"], "y ~ age + stage")
     with pytest.raises(nk.DataError, match="'IV', which the model never saw"):
         nk.validate(model, PATIENTS)
+
+
+def test_a_files_name_is_not_taken_for_one_of_the_models_own_figures(tmp_path):
+    model = nk.fit(PATIENTS[:200], "y ~ age + stage")
+    for name in ("holdout", "other", "corrected"):
+        PATIENTS[200:].to_csv(tmp_path / f"{name}.csv", index=False)
+    held, other = (nk.validate(model, tmp_path / f"{name}.csv") for name in ("holdout", "other"))
+    pd.testing.assert_frame_equal(held.tables["local-refit"], other.tables["local-refit"])
+    for verb in (nk.validate, nk.update):
+        with pytest.raises(nk.OptionError, match="named 'corrected'"):
+            verb(model, tmp_path / "corrected.csv")
+    with pytest.raises(nk.OptionError, match="named 'holdout'"):
+        nk.develop(PATIENTS[:200], "y ~ age", external=tmp_path / "holdout.csv")

@@ -15,20 +15,15 @@ from nomokit.kinds.assessment import Plan
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
 from nomokit.studies.options import DevelopOptions
-from nomokit.studies.validate import Validation, read_cohorts, validate_model
+from nomokit.studies.validate import Validation, read_cohorts, refuse_reserved_name, validate_model
 from nomokit.wording import count, quoted
-
-_OWN_NAMES = ("apparent", "corrected", "holdout")
 
 
 def check_external(external: Mapping[str, Source], options: DevelopOptions) -> None:
     if not external and (options.map or options.accept_shift):
         raise OptionError("--map and --accept-shift apply only with --external. Leave them out.")
-    if taken := [name for name in external if name.casefold() in _OWN_NAMES]:
-        raise OptionError(
-            f"An external cohort is named {taken[0]!r}, as the results name figures of their own. "
-            "Rename it."
-        )
+    for name in external:
+        refuse_reserved_name(name, "holdout")
 
 
 def read_external(
@@ -83,4 +78,4 @@ def _test_held_out(model: Model, held: Cohort, plan: Plan, options: DevelopOptio
     scored = replace(scored.take(~unknown), rows_read=len(held), without_outcome=0)
     # Whether to impute was decided once, before the split.
     decided = replace(options, missing="impute")
-    return validate_model(model, scored, model.horizons, decided, plan)
+    return validate_model(model, scored, model.horizons, decided, plan, refit=False)

@@ -92,6 +92,7 @@ def validate(
     subjects: Mapping[str, Subject], source: Source, options: ValidateOptions
 ) -> Validations:
     cohorts = read_cohorts(source, list(subjects.values()), options.outcome, options)
+    refuse_reserved_name(cohorts[0].name)
     unit = cohorts[0].outcome.time_unit
     subjects = {
         label: s if isinstance(s, str) else s.in_unit(unit) for label, s in subjects.items()
@@ -112,6 +113,14 @@ def validate(
         tuple(found for pair in combinations(each, 2) for found in _differences(pair, horizons)),
         (*(f for one in each for f in one.findings), *sorting.findings, *on_horizons),
     )
+
+
+def refuse_reserved_name(name: str, *also: str) -> None:
+    """Results tell a model's own figures from another cohort's by name."""
+    if name.casefold() in ("apparent", "corrected", *also):
+        raise OptionError(
+            f"A cohort is named {name!r}, as the results name figures of their own. Rename it."
+        )
 
 
 def read_cohorts(
@@ -142,9 +151,10 @@ def validate_model(
     horizons: Sequence[float],
     options: JudgingOptions,
     earlier: Plan | None = None,
+    refit: bool = True,
 ) -> Validation:
     sorting = decide_on_gaps(cohort, options)
-    found = _validate(model, "", cohort, sorting.kept, horizons, options, earlier)
+    found = _validate(model, "", cohort, sorting.kept, horizons, options, earlier, refit)
     on_gaps = (replace(f, message=f"{cohort.name}: {f.message}") for f in sorting.findings)
     return replace(found, findings=(*found.findings, *on_gaps))
 
@@ -191,6 +201,7 @@ def _validate(
     horizons: Sequence[float],
     options: JudgingOptions,
     earlier: Plan | None,
+    refit: bool = True,
 ) -> Validation:
     patients, kind = complete(kept, options), kind_of(read.outcome)
     on_horizons = check_horizons(kept, horizons)
@@ -218,7 +229,7 @@ def _validate(
         flow_of(read, kept),
         judged,
         case_mix(model, kept) if model else (),
-        local_refit(model, patients) if model and read.name != "holdout" else None,
+        local_refit(model, patients) if model and refit else None,
         by_subgroup(patients, predictions, plan, options.subgroups),
         findings,
     )
