@@ -34,9 +34,7 @@ def takes(options: type) -> Callable[[Command], Command]:
 
 
 def _parameter(options: type, field: Field[Any]) -> inspect.Parameter:
-    owner = next(
-        each for each in options.__mro__ if field.name in vars(each).get("__annotations__", ())
-    )
+    owner = next(each for each in options.__mro__ if field.name in inspect.get_annotations(each))
     heading = (owner.__doc__ or "Options").splitlines()[0].rstrip(".")
     several = takes_several(field)
     shown = Parameter(
