@@ -219,7 +219,8 @@ def test_parquet_and_frames(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "suffix", ["csv", "xlsx", "xls", "sav", "dta", "sas7bdat", "xpt", "parquet"]
+    "suffix",
+    ["csv", "xlsx", "xlsm", "xlsb", "xls", "sav", "zsav", "dta", "sas7bdat", "xpt", "parquet"],
 )
 @pytest.mark.parametrize("content", [b"", bytes(range(256))])
 def test_a_damaged_file_gets_our_own_error(tmp_path, suffix, content):

@@ -1,8 +1,10 @@
 """SPSS, Stata and SAS files: raw codes, with their labels kept beside them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyreadstat
 
@@ -20,6 +22,26 @@ _READERS = {
     ".dta": pyreadstat.read_dta,
     ".sas7bdat": pyreadstat.read_sas7bdat,
     ".xpt": pyreadstat.read_xport,
+}
+
+# Only its display format marks a number as a date, and pyreadstat knows just the commonest.
+# Each entry has formats, their steps in a day, and the days from their origin to 1970.
+_SAS_DATES = (
+    (
+        r"(WORDDAT[EX]|WEEKDAT[EX]|MONYY|YYMON|(MMYY|YYMM|YYQR?)[CDNPS]?|JULIAN|MINGUO|NENGO"
+        r"|NLDATE([LMSW]|YM[LMS]?)?|EURDF(DD|DE|MY|WDX|WKX))[\d.]*",
+        1,
+        3653,
+    ),
+    (r"(NLDATM(AP|DT|[LMSW])?|EURDFDT|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX))[\d.]*", 86400, 3653),
+)
+_SPSS_DATES = ((r"(MOYR|QYR|WKYR)\d*", 86400, 141428),)
+_DATES = {
+    ".sav": _SPSS_DATES,
+    ".zsav": _SPSS_DATES,
+    ".dta": ((r"%-?t?d.*", 1, 3653), (r"%-?tc.*", 86400_000, 3653)),
+    ".sas7bdat": _SAS_DATES,
+    ".xpt": _SAS_DATES,
 }
 
 
@@ -43,12 +65,21 @@ def read_labelled(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Ta
     def fetch(place: int) -> Column:
         name = frame.columns[place]
         return replace(
-            from_series(frame[name]),
+            _column(frame[name], suffix, about.original_variable_types.get(name) or ""),
             label=tidy(about.column_names_to_labels.get(name) or ""),
             value_labels=_by_key(value_labels.get(name, {})),
         )
 
     return numbered(path.stem, frame.columns, len(frame), fetch)
+
+
+def _column(series: Any, suffix: str, display: str) -> Column:
+    column = from_series(series)
+    if column.stores_numbers and not column.dated:
+        for formats, per_day, origin in _DATES[suffix]:
+            if re.fullmatch(formats, display, re.IGNORECASE):
+                return Column(column.cells / per_day - origin, dated=True)
+    return column
 
 
 def _by_key(labels: Mapping[float | str, str]) -> dict[str, str]:

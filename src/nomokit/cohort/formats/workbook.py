@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
@@ -29,6 +29,9 @@ from nomokit.wording import quoted, suggestion
 
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+# Types of record in an .xlsb sheet. A cell gives its column, or is the next along its row.
+_ROW_RECORD, _EXTENT_RECORD = 0, 148
+_PLACED_CELLS, _NEXT_CELLS, _BLANK_CELLS = range(1, 12), range(12, 19), (1, 12)
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,60 @@ def _check_size(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         limits.WORKBOOK_BYTES.check(sum(part.file_size for part in archive.infolist()), path.name)
         for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            if re.fullmatch(r"xl/worksheets/[^/]+\.(xml|bin)", name):
+                binary = name.endswith(".bin")
                 with archive.open(name) as part:
-                    claimed = _area(_EXTENT.findall(part.read(4096)))
+                    claimed = _claimed_area(part.read(4096), binary)
                 # A sheet is held as a full rectangle, so one stray far cell would fill the memory.
                 if claimed > limits.SHEET_CELLS.most:
-                    filled = _FILLED_CELL.findall(archive.read(name))
-                    limits.SHEET_CELLS.check(_area(filled), f"A sheet of {path.name}")
+                    filled = _filled_area(archive.read(name), binary)
+                    limits.SHEET_CELLS.check(filled, f"A sheet of {path.name}")
+
+
+def _claimed_area(head: bytes, binary: bool) -> int:
+    if not binary:
+        return _area(_EXTENT.findall(head))
+    extent = next((body for kind, body in _records(head) if kind == _EXTENT_RECORD), b"")
+    return _count(extent[4:8]) * _count(extent[12:16])
+
+
+def _filled_area(sheet: bytes, binary: bool) -> int:
+    if not binary:
+        return _area(_FILLED_CELL.findall(sheet))
+    row = column = rows = columns = 0
+    for kind, body in _records(sheet):
+        if kind == _ROW_RECORD:
+            row, column = _count(body[:4]), 0
+        elif kind in _PLACED_CELLS or kind in _NEXT_CELLS:
+            column = _count(body[:4]) if kind in _PLACED_CELLS else column + 1
+            if kind not in _BLANK_CELLS:
+                rows, columns = max(rows, row), max(columns, column)
+    return rows * columns
+
+
+def _count(place: bytes) -> int:
+    """The number of rows or columns up to this one, which an .xlsb file counts from 0."""
+    return int.from_bytes(place, "little") + 1
+
+
+def _records(sheet: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each record of an .xlsb sheet starts with its type and its size, at seven bits a byte."""
+    at = 0
+    while at < len(sheet):
+        kind, at = _seven_bit(sheet, at)
+        size, at = _seven_bit(sheet, at)
+        yield kind, sheet[at : at + size]
+        at += size
+
+
+def _seven_bit(sheet: bytes, at: int) -> tuple[int, int]:
+    """The number that starts here, and the place after it."""
+    number = 0
+    for place, byte in enumerate(sheet[at : at + 4]):
+        number |= (byte & 127) << 7 * place
+        if byte < 128:
+            return number, at + place + 1
+    return number, len(sheet)
 
 
 def _area(cells: list[tuple[bytes, bytes]]) -> int:
