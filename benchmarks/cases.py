@@ -161,6 +161,8 @@ def fit_cox(bench):
 
 def fit_fine_gray(bench):
     table = simulated.renal_competing(10_000, bench.seed)
+    # crr has Breslow's ties and we have Efron's, so the answers agree only without any.
+    table["years"] += np.arange(len(table)) * 1e-7
     formula, r = "Surv(years, status) ~ age + size + stage + symptoms", bench.r("crr", table)
     ours, model = timed(lambda: nk.fit(table, formula, event=1, competing=2, horizons=5))
     agree = near(model.coefficients.iloc[0, 1:].to_list(), [r["age"], r["se"]])

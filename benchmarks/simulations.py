@@ -1,84 +1,319 @@
-"""Simulations that check the statistics rather than the speed: python benchmarks/simulations.py"""
+"""Checks of the statistics against a simulated truth: python benchmarks/simulations.py --help"""
 
+import argparse
 import logging
+import subprocess
+import tempfile
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cases import estimate
+from joblib import Parallel, delayed
+from truths import (
+    HORIZON,
+    OUTCOMES,
+    TERMS,
+    achieved,
+    formula_for,
+    normal_patients,
+    with_gaps,
+    with_outcomes,
+)
 
 import nomokit as nk
 
-
-def patients(rng, rows, effects):
-    """Simulated: normal predictors, a binary outcome `y`, and follow-up `years` with `died`."""
-    table = pd.DataFrame(rng.normal(size=(rows, len(effects)))).add_prefix("x")
-    if len(effects) == 2:
-        table["x0"] += 0.5 * table.x1
-    score = table.to_numpy() @ effects
-    failure, end = rng.exponential(15 / np.exp(score)), rng.uniform(0, 8, rows)
-    y = rng.random(rows) < 1 / (1 + np.exp(0.8 - score))
-    return table.assign(y=y * 1, years=np.minimum(failure, end), died=(failure < end) * 1)
+EFFECTS = np.append([0.7, 0.5, 0.3], np.zeros(7))
+MAIN = ("Logistic", "Cox")
+SELECTIONS = {"none": 200, "backward": 100, "lasso": 50}
+"""The resamples for each. Fewer than the default only add noise to the corrected figures."""
 
 
-def on_noise():
-    print(
-        "| 300 rows of noise, 30 candidates, 20 cohorts | Apparent AUC | Corrected |\n|---|--:|--:|"
+class Simulation:
+    """Runs trials, prints the rows of tables, and keeps the targets that were missed."""
+
+    def __init__(self, seed, scale, rscript):
+        self.seed, self.scale, self.rscript, self.missed = seed, scale, rscript, []
+
+    def trials(self, trial, cohorts, *settings):
+        seeds = ([self.seed, at] for at in range(max(round(cohorts * self.scale), 2)))
+        return pd.DataFrame(Parallel(-1)(delayed(_quietly)(trial, s, *settings) for s in seeds))
+
+    def header(self, *names):
+        print(f"\n| {' | '.join(names)} |\n|---|{'--:|' * (len(names) - 1)}")
+
+    def row(self, *cells):
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    def held(self, value, form, low=-np.inf, high=np.inf):
+        """The value as a cell, in bold if it misses its target."""
+        text = format(value, form).replace("-", "−")
+        if low <= value <= high:
+            return text
+        self.missed.append(text)
+        return f"**{text}**"
+
+
+def _quietly(trial, seed, *settings):
+    logging.getLogger("nomokit").setLevel(logging.ERROR)
+    return trial(np.random.default_rng(seed), *settings)
+
+
+def _figures(study, cohort):
+    """A study's rows for one cohort by metric, at the horizon where a metric has two."""
+    table = study.performance.query("cohort == @cohort")
+    return table.drop_duplicates("metric", keep="last").set_index("metric")
+
+
+def _develop(table, kind, select, resamples):
+    options = OUTCOMES[kind][1] | {"select": select, "bootstrap": resamples, "jobs": 1}
+    return nk.develop(table, formula_for(kind, len(EFFECTS)), progress=False, **options)
+
+
+def _imputed(rng, kind, term):
+    (left, options), (_, right, _, name, truth) = OUTCOMES[kind], TERMS[term]
+    whole, holed = (
+        nk.fit(each, f"{left} ~ {right}", **options).coefficients.set_index("term").loc[name]
+        for each in with_gaps(rng, 600, term, kind)
     )
-    for select in ("backward", "forward", "lasso"):
-        cohorts = (patients(np.random.default_rng(seed), 300, np.zeros(30)) for seed in range(20))
-        studies = [nk.develop(each, "y ~ . - years - died", select=select) for each in cohorts]
-        means = (
-            np.mean([estimate(s, name) for s in studies]) for name in ("apparent", "corrected")
-        )
-        print(f"| {select} | {' | '.join(f'{mean:.3f}' for mean in means)} |")
+    covered = abs(holed.estimate - truth) < 1.96 * holed.se
+    return {"whole": whole.estimate, "imputed": holed.estimate, "covered": covered}
 
 
-def corrected_coverage():
-    print("\n| Corrected 95% intervals, 10 predictors, 300 cohorts | AUC | Slope |\n|---|--:|--:|")
-    effects = np.append([0.7, 0.5, 0.3], np.zeros(7))
-    future = patients(np.random.default_rng(10**6), 50_000, effects)
-    for rows in (200, 1000):
-        covered = []
-        for seed in range(300):
-            study = nk.develop(
-                patients(np.random.default_rng(seed), rows, effects), "y ~ . - years - died"
-            )
-            own = study.performance.query("cohort == 'corrected'").set_index("metric")
-            truth = nk.validate(study.model, future).performance.set_index("metric").estimate
-            covered.append([own.lower[m] <= truth[m] <= own.upper[m] for m in ("auc", "slope")])
-        print(
-            f"| {rows:,} rows | "
-            f"{' | '.join(f'{share:.0%}' for share in np.mean(covered, axis=0))} "
-            "|"
-        )
+def imputation(run):
+    run.header("Term", "Truth", *(f"{k}: {c}" for k in OUTCOMES for c in ("bias", "coverage")))
+    for term, (*_, truth) in TERMS.items():
+        cells = []
+        for kind in OUTCOMES:
+            found = run.trials(_imputed, 400, kind, term).mean()
+            cells.append(run.held(found.imputed / found.whole - 1, "+.1%", -0.05, 0.05))
+            cells.append(run.held(found.covered, ".1%", 0.92, 0.98))
+        run.row(term, f"{truth:g}", *cells)
 
 
-def imputation():
-    print(
-        "\n| 30% missing at random, 500 rows, 500 cohorts; "
-        "the truth is 1 | All data | Imputed | Coverage |"
+def _with_holes(rng, table):
+    """Each of the three real predictors lacks 30% of its values."""
+    return table.assign(
+        **{name: table[name].mask(rng.random(len(table)) < 0.3) for name in ("x0", "x1", "x2")}
     )
-    print("|---|--:|--:|--:|")
-    for name, left, event in (("Logistic", "y", "y"), ("Cox", "Surv(years, died)", "died")):
-        found = []
-        for seed in range(500):
-            rng = np.random.default_rng(seed)
-            full = patients(rng, 500, np.array([1.0, 0.5]))
-            lost = rng.random(500) < 1 / (1 + np.exp(1.3 - 0.6 * full.x1 - full[event]))
-            fits = (
-                nk.fit(table, f"{left} ~ x0 + x1")
-                for table in (full, full.assign(x0=full.x0.mask(lost)))
-            )
-            whole, imputed = (fit.coefficients.set_index("term").loc["x0"] for fit in fits)
-            found.append(
-                [whole.estimate, imputed.estimate, abs(imputed.estimate - 1) < 1.96 * imputed.se]
-            )
-        whole, imputed, coverage = np.mean(found, axis=0)
-        print(f"| {name} | {whole:.3f} | {imputed:.3f} | {coverage:.1%} |")
+
+
+def _corrected(rng, kind, select, rows, gaps=False):
+    table = normal_patients(rng, rows, EFFECTS, kind)
+    study = _develop(
+        _with_holes(rng, table) if gaps else table, kind, select, 50 if gaps else SELECTIONS[select]
+    )
+    own, at = _figures(study, "corrected"), study.value.internal.corrected.horizons[-1]
+    youden = at.cutoffs[-1] if at.cutoffs else None
+    future = normal_patients(rng, 20_000, EFFECTS, kind)
+    truth = achieved(study.model, future, youden.threshold.risk if youden else 0)
+    ranking = own.loc["auc" if kind == "Logistic" else "c_uno"]
+    limits = {"ranking": ranking, "brier": own.loc["brier"], "slope": own.loc["slope"]}
+    limits |= {"sensitivity": youden.honest.sensitivity} if youden else {}
+    found = {"slope": own.estimate["slope"], "true_slope": truth["slope"]}
+    for name, each in limits.items():
+        if np.isfinite(truth[name]):
+            above, below = each.lower > truth[name] + 1e-9, each.upper < truth[name] - 1e-9
+            found[f"{name}_held"] = float(not (above or below))
+            found[f"{name}_flattered"] = float(below if name == "brier" else above)
+    return found
+
+
+def correction(run):
+    names = ("AUC or C", "Brier score", "Youden's sensitivity", "Slope (truth)", "Slope held")
+    run.header("Model, selection, patients", *names)
+    others = [("Fine-Gray", "none", 300), *((kind, "none", 300, True) for kind in MAIN)]
+    for kind, select, rows, *gaps in [*product(MAIN, SELECTIONS, (150, 300, 1000)), *others]:
+        found = run.trials(_corrected, 400, kind, select, rows, *gaps).mean()
+        cells = [
+            f"{run.held(found[f'{name}_held'], '.1%', 0.92, 0.99)} "
+            f"({run.held(found[f'{name}_flattered'], '.1%', high=0.05)})"
+            for name in ("ranking", "brier", "sensitivity")
+        ]
+        slope = run.held(found.slope, ".2f", found.true_slope - 0.2, found.true_slope + 0.2)
+        cells += [f"{slope} ({found.true_slope:.2f})", f"{found.slope_held:.1%}"]
+        run.row(f"{kind}, {select}, {rows:,}{', with gaps' * len(gaps)}", *cells)
+
+
+def _on_noise(rng, kind, select):
+    study = _develop(normal_patients(rng, 200, 0 * EFFECTS, kind), kind, select, SELECTIONS[select])
+    apparent, corrected = (_figures(study, each).loc["auc"] for each in ("apparent", "corrected"))
+    found = {"apparent": apparent.estimate, "corrected": corrected.estimate}
+    return found | {"above": corrected.lower > 0.5, "claimed": "beats treating" in repr(study)}
+
+
+def noise(run):
+    run.header(
+        "Model, selection", "Apparent AUC", "Corrected", "Interval above 0.5", "Benefit claimed"
+    )
+    for kind, select in product(MAIN, SELECTIONS):
+        found = run.trials(_on_noise, 300, kind, select).mean()
+        cells = (run.held(found.corrected, ".3f", high=0.53), f"{found.above:.1%}")
+        claimed = run.held(found.claimed, ".1%", high=0.05)
+        run.row(f"{kind}, {select}", f"{found.apparent:.3f}", *cells, claimed)
+
+
+def _large(rng, kind, rscript):
+    table = normal_patients(rng, 5000, EFFECTS, kind)
+    study, metric = _develop(table, kind, "none", 200), "auc" if kind == "Logistic" else "c_harrell"
+    apparent, corrected = (_figures(study, each).loc[metric] for each in ("apparent", "corrected"))
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(path := Path(folder, "patients.csv"), index=False)
+        command = [rscript, Path(__file__).with_name("corrected.R"), path, formula_for(kind, 10)]
+        theirs = float(subprocess.run(command, capture_output=True, check=True).stdout)
+    widening = (corrected.upper - corrected.lower) / (apparent.upper - apparent.lower) - 1
+    return {"gap": abs(corrected.estimate - theirs), "widening": widening}
+
+
+def large(run):
+    run.header("Model", "Largest gap from rms", "Most that the interval widens")
+    for kind in MAIN if run.rscript else ():
+        found = run.trials(_large, 10, kind, run.rscript).max()
+        run.row(
+            kind, run.held(found.gap, ".4f", high=0.003), run.held(found.widening, ".1%", high=0.15)
+        )
+
+
+def _was_cut(rng, kind, rows, twist):
+    table, formula = normal_patients(rng, rows, EFFECTS, kind), formula_for(kind, 10)
+    if twist == "gaps":
+        table = _with_holes(rng, table)
+    elif twist == "rare levels":
+        table["stage"], formula = (
+            rng.choice([*"abcdef"], rows, p=[0.5, 0.46, *[0.01] * 4]),
+            formula + " + stage",
+        )
+    elif twist == "effects fade":
+        clock = np.minimum(table.years, 3)
+        late = with_outcomes(
+            rng,
+            table.filter(like="x"),
+            0.3 * table.filter(like="x") @ EFFECTS,
+            kind,
+            rng.uniform(0, 7, rows),
+        )
+        table = table.where(clock < 3, late.assign(years=3 + late.years))
+    model = nk.fit(table, formula, **OUTCOMES[kind][1] | {"horizons": 3})
+    return {"kept": model.value.baseline.times[-1] > 3}
+
+
+def follow_up(run):
+    sizes = (150, 300, 1000)
+    run.header("Cohorts that keep all follow-up", *(f"{rows:,} patients" for rows in sizes))
+    twists = [("Cox", ""), ("Cox", "gaps"), ("Cox", "rare levels"), ("Fine-Gray", "")]
+    for kind, twist in [*twists, ("Cox", "effects fade")]:
+        shares = (run.trials(_was_cut, 500, kind, rows, twist).kept.mean() for rows in sizes)
+        least = 0.95 if (kind, twist) in twists else 0
+        run.row(
+            ", ".join(filter(None, [kind, twist])), *(run.held(s, ".1%", least) for s in shares)
+        )
+
+
+def _lost_by_risk(rng, kind, weights):
+    x = rng.normal(size=1000)
+    table = with_outcomes(
+        rng, pd.DataFrame({"x": x}), x, kind, np.minimum(rng.exponential(8 / np.exp(x / 2)), 8)
+    )
+    at_zero = np.exp(-HORIZON / 15) if kind == "Cox" else (1 + np.exp(-HORIZON / 6)) / 2
+    (left, options), table["risk"] = OUTCOMES[kind], 1 - at_zero ** np.exp(x)
+    options = options | {"censoring_weights": weights}
+    own = _figures(nk.validate("column:risk", table, outcome=left, **options), "data")
+    case, ratio = table.failure <= HORIZON, own.loc["oe_ratio"]
+    return {
+        "oe_ratio": ratio.estimate,
+        "held": ratio.lower < 1 < ratio.upper,
+        "auc": own.estimate["auc"] - nk.auc(case, x).value,
+        "brier": own.estimate["brier"] - ((case - table.risk) ** 2).mean(),
+        "effect": nk.fit(table, f"{left} ~ x", **options).coefficients.estimate.iloc[0],
+    }
+
+
+def censoring(run):
+    run.header(
+        "Model, weights",
+        "O/E",
+        "Its coverage",
+        "Bias of the AUC",
+        "Of the Brier score",
+        "A coefficient of 1",
+    )
+    for kind, weights in product(("Cox", "Fine-Gray"), ("km", "auto")):
+        found = run.trials(_lost_by_risk, 400, kind, weights).mean()
+        forms = zip(found, (".3f", ".1%", "+.4f", "+.4f", ".3f"), strict=True)
+        run.row(f"{kind}, `{weights}`", *(run.held(*each) for each in forms))
+
+
+def _fine_gray(rng, kind):
+    table, (left, options) = normal_patients(rng, 600, np.array([1.0, 0.0]), kind), OUTCOMES[kind]
+    tied = nk.fit(
+        table.assign(years=np.ceil(table.years / 2) * 2),
+        f"{left} ~ x0",
+        **options | {"horizons": 4},
+    )
+    settings = options | {"bootstrap": 0, "progress": False}
+    study = nk.develop(table, f"{left} ~ x0 + x1", select="backward", criterion="p", **settings)
+    truth = nk.fit(normal_patients(rng, 50_000, np.ones(1), kind), f"{left} ~ x0", **options)
+    updated = nk.update(truth, table, **settings)
+    return {
+        "tied": tied.coefficients.estimate.iloc[0],
+        "selected": len(study.model.coefficients) > 1,
+        "drifts": study.value.hazards.overall.p < 0.05,
+        "updated": updated.method != "none",
+    }
+
+
+def fine_gray(run):
+    names = ("Noise selected", "Hazards called not proportional", "A true model updated")
+    run.header("Model", "A coefficient of 1, in two-year steps", *names)
+    for kind in ("Cox", "Fine-Gray"):
+        found = run.trials(_fine_gray, 600, kind).mean()
+        run.row(kind, f"{found.tied:.3f}", *(f"{share:.1%}" for share in found.iloc[1:]))
+
+
+def _chosen_in_validation(rng, kind, rows):
+    model = nk.fit(
+        normal_patients(rng, 2000, EFFECTS[:3], kind), formula_for(kind, 3), **OUTCOMES[kind][1]
+    )
+    study = nk.validate(model, normal_patients(rng, rows, EFFECTS[:3], kind))
+    youden = study.value.each[0].assessment.horizons[-1].cutoffs[-1]
+    future = normal_patients(rng, 20_000, EFFECTS[:3], kind)
+    truth, own = (
+        achieved(model, future, youden.threshold.risk)["sensitivity"],
+        youden.honest.sensitivity,
+    )
+    found = {"apparent": youden.sensitivity.value, "corrected": own.value, "truth": truth}
+    return found | {"held": own.lower <= truth <= own.upper}
+
+
+def cutoffs(run):
+    run.header("Model, patients", "Apparent sensitivity", "Corrected", "Truth", "Held")
+    for kind, rows in product(MAIN, (150, 1000)):
+        found = run.trials(_chosen_in_validation, 400, kind, rows).mean()
+        run.row(
+            f"{kind}, {rows:,}", *(f"{each:.3f}" for each in found.iloc[:3]), f"{found.held:.1%}"
+        )
+
+
+TABLES = {
+    each.__name__: each
+    for each in (imputation, correction, noise, large, cutoffs, follow_up, censoring, fine_gray)
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Print the tables of docs/agreement.md.")
+    parser.add_argument("tables", nargs="*", help=f"by default all of {', '.join(TABLES)}")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--scale", type=float, default=1, help="a factor on the number of cohorts")
+    parser.add_argument("--rscript", help="an Rscript that has rms, for the table 'large'")
+    given = parser.parse_args()
+    run = Simulation(given.seed, given.scale, given.rscript)
+    for name in given.tables or TABLES:
+        TABLES[name](run)
+    raise SystemExit(
+        f"{len(run.missed)} figures, in bold, missed their targets." if run.missed else 0
+    )
 
 
 if __name__ == "__main__":
-    logging.getLogger("nomokit").setLevel(logging.ERROR)
-    on_noise()
-    corrected_coverage()
-    imputation()
+    main()

@@ -17,10 +17,14 @@ OUTCOMES = {
 
 
 def metric(study, name, cohort=None, horizon=None):
-    """The one row of a study's performance that these pick out."""
+    """The one row of a study's performance that these pick out.
+
+    With no horizon, a metric that has a row over all follow-up gives that one.
+    """
     table = study.performance
     table = table[table.metric == name]
     table = table if cohort is None else table[table.cohort == cohort]
     table = table if horizon is None else table[table.horizon == horizon]
+    table = table[table.horizon.isna()] if table.horizon.isna().any() else table
     assert len(table) == 1
     return table.iloc[0]

@@ -31,4 +31,5 @@ def resampler_for(setup, options):
     patients = setup.space.patients
     predictions = predict_sets(model, patients, model.horizons)[0]
     plan = plan_for(patients, predictions, model.horizons, options)
-    return Resampler(setup.space, setup.recipe, plan, None, np.arange(len(patients.sample)), 1)
+    everyone = np.arange(len(patients.sample))
+    return Resampler(setup.space, setup.recipe, plan, None, everyone, 1, options.correction)

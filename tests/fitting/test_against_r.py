@@ -24,7 +24,6 @@ def fitted(kind, right):
     [
         ("binary", EVERY_TERM, "logistic"),
         ("survival", EVERY_TERM, "cox"),
-        ("competing", PLAIN, "fine_gray"),
     ],
 )
 def test_coefficients_and_errors(kind, right, key):
@@ -47,9 +46,19 @@ def test_cox_risks_and_limits_match_survfit(side):
     )
 
 
-def test_cumulative_incidence_matches_cmprsk():
-    risks = fitted("competing", PLAIN).predict(PATIENTS.head(6))
-    np.testing.assert_allclose(risks[["risk_12", "risk_36"]].T, R["fine_gray"]["risk"], atol=1e-7)
+@pytest.mark.parametrize(
+    ("key", "jitter", "on_errors"),
+    # coxph takes the censoring weights as known, so its errors differ a little from crr's and ours.
+    [("fine_gray", 1e-3, 1e-6), ("fine_gray_tied", 0, 1e-4)],
+)
+def test_fine_gray_matches_crr_without_ties_and_finegray_with_them(key, jitter, on_errors):
+    table = PATIENTS.assign(months=PATIENTS.months + jitter * (PATIENTS.index + 1))
+    left, options = OUTCOMES["competing"]
+    model = nk.fit(table, f"{left} ~ {PLAIN}", **options)
+    np.testing.assert_allclose(model.coefficients.estimate, R[key]["estimate"], rtol=0, atol=1e-7)
+    np.testing.assert_allclose(model.coefficients.se, R[key]["se"], rtol=0, atol=on_errors)
+    risks = model.predict(table.head(6))
+    np.testing.assert_allclose(risks[["risk_12", "risk_36"]].T, R[key]["risk"], atol=1e-7)
 
 
 def test_firth_with_the_intercept_fitted_again_matches_logistf():

@@ -7,7 +7,7 @@ from from_r import FOLDER, OUTCOMES, PATIENTS, R, metric
 from workspaces import positions, resampler_for, setup_for
 
 import nomokit as nk
-from nomokit.studies.bootstrap import summarise
+from nomokit.kinds.correction import Resampled
 
 
 @pytest.fixture(scope="module")
@@ -117,13 +117,29 @@ def test_auc_and_brier_match_risk_regression(kind):
     [("binary", "binary", 1e-6), ("survival", "converged", 1e-6), ("survival", "survival", 2e-4)],
 )
 def test_optimism_matches_rms_on_the_same_resamples(kind, reference, tolerance):
-    setup, options = setup_for(kind, "rcs(age, [45, 60, 75]) + log(psa) + stage + b + c")
+    setup, options = setup_for(
+        kind,
+        "rcs(age, [45, 60, 75]) + log(psa) + stage + b + c",
+        correction="optimism",
+        **{"censor_at": "never"} if kind == "survival" else {},
+    )
     resampler, rng = resampler_for(setup, options), np.random.default_rng(0)
     draws = np.array(R["resamples"], float)[:, positions(setup)]
-    optimism = summarise(
-        [resampler.replay(np.ascontiguousarray(w), rng) for w in draws], 5
-    ).optimism
+    optimism = Resampled([resampler.replay(np.ascontiguousarray(w), rng).scores for w in draws])
     names = {"auc": "Dxy", "brier": "B"} if kind == "binary" else {"c_harrell": "Dxy"}
     for ours, theirs in (names | {"slope": "Slope", "r2": "R2"}).items():
         expected = R["optimism"][reference][theirs] / (2 if theirs == "Dxy" else 1)
-        assert optimism.value(ours, 0) == pytest.approx(expected, abs=tolerance), ours
+        at = 0 if ours in ("auc", "brier") else None
+        assert optimism.mean(ours, at) == pytest.approx(expected, abs=tolerance), ours
+
+
+@pytest.mark.parametrize("kind", ["survival", "competing"])
+def test_weights_from_a_model_of_censoring_match_risk_regression(kind):
+    table = pd.read_csv(FOLDER / "lost.csv").assign(risk=lambda t: 1 - np.exp(-0.4 * np.exp(t.x)))
+    coding = {"event": 1, "competing": 2} if kind == "competing" else {"event": [1, 2]}
+    study = nk.validate("column:risk", table, outcome="Surv(years, status)", horizons=5, **coding)
+    for name in ("auc", "brier"):
+        # The baselines differ (Kalbfleisch-Prentice, Breslow), and we take the rates as known.
+        found, expected = metric(study, name), R["lost"][kind]
+        assert found.estimate == pytest.approx(expected[name], abs=2e-4)
+        assert 1 <= found.se / expected[f"{name}_se"] < 1.1

@@ -9,12 +9,14 @@ from nomokit.kinds.kind import kind_of
 from nomokit.metrics.decisions import Threshold, cutoff_table, decision_curve
 from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.gonen_heller import gonen_heller
+from nomokit.metrics.incidence import overall_incidence
 from nomokit.metrics.plan import Predictions, grids_for
 from nomokit.metrics.scores import score_sample
 from nomokit.metrics.weighting import Horizon
 from nomokit.model.outcome import Outcome
 
 CLASSES = {"binary": Sample, "survival": CoxSample, "competing": FineGraySample}
+CUTOFFS = [np.array([0.5])]
 
 
 def simulate(kind, seed, rows=150, ties=True):
@@ -52,9 +54,39 @@ def test_concordances(kind, seed):
     pairs = (status == 1)[:, None] & (later | (status == 2))
     credit = (score[:, None] > score) + 0.5 * (score[:, None] == score)
     uno = pairs * (time <= 8)[:, None] / g[:, None] / np.where(later, g[:, None], g)
-    scores = score_sample(sample, predictions, horizons, grids)
-    assert scores.value("c_harrell", 0) == pytest.approx(np.average(credit, weights=pairs))
-    assert scores.value("c_uno", 0) == pytest.approx(np.average(credit, weights=uno))
+    scores = score_sample(sample, predictions, horizons, grids, CUTOFFS)
+    assert scores["c_harrell", None] == pytest.approx(np.average(credit, weights=pairs))
+    assert scores["c_uno", 0] == pytest.approx(np.average(credit, weights=uno))
+
+
+@pytest.mark.parametrize("kind", ["survival", "competing"])
+def test_weights_that_depend_on_the_patient_follow_their_definitions(kind):
+    sample, predictions, horizons, grids = simulate(kind, 1, 400, ties=False)
+    time, status, score = sample.time, sample.status, predictions.score
+    sample = sample.with_loss_rates(rates := np.exp(score / 2))
+    chances = sample.uncensored[:, None] ** rates  # a row for each time, a column for each patient
+    own, later = chances.diagonal(), time > time[:, None]
+    pairs = ((status == 1) & (time <= 8))[:, None] & (later | (status == 2))
+    credit = (score[:, None] > score) + 0.5 * (score[:, None] == score)
+    uno = np.average(credit, weights=pairs / own[:, None] / np.where(later, chances, own))
+    assert score_sample(sample, predictions, horizons, grids, CUTOFFS)["c_uno", 0] == pytest.approx(
+        uno, abs=3e-4
+    )
+    at_risk = ((time >= time[:, None]) / chances).sum(axis=1)
+    hazards = (status > 0) * (time <= 8) / own / at_risk
+    risk = np.sum(hazards * (status == 1) * np.append(1, np.cumprod(1 - hazards)[:-1]))
+    assert overall_incidence(sample, horizons).risk.item() == pytest.approx(risk, abs=3e-4)
+
+
+@pytest.mark.parametrize("kind", ["survival", "competing"])
+def test_equal_rates_of_loss_change_nothing(kind):
+    sample, predictions, horizons, grids = simulate(kind, 2)
+    plain, rated = (
+        score_sample(each, predictions, horizons, grids, CUTOFFS)
+        for each in (sample, sample.with_loss_rates(np.ones(len(sample))))
+    )
+    for key, value in plain.items():
+        np.testing.assert_allclose(rated[key], value, atol=1e-8, err_msg=str(key))
 
 
 @pytest.mark.parametrize("spread", [0.01, 1, 30])
@@ -113,21 +145,30 @@ def test_integer_weights_equal_repeated_rows_in_every_score(kind, seed):
     sample, predictions, horizons, grids = simulate(kind, seed)
     weights = np.random.default_rng(seed).poisson(1, len(sample))
     rows = np.repeat(np.arange(len(sample)), weights)
-    by_weight = score_sample(sample.weighted(weights * 1.0), predictions, horizons, grids)
-    by_rows = score_sample(sample.take(rows), predictions.take(rows), horizons, grids)
-    np.testing.assert_allclose(by_weight.flat(), by_rows.flat(), atol=1e-8)
+    by_weight = score_sample(sample.weighted(weights * 1.0), predictions, horizons, grids, CUTOFFS)
+    by_rows = score_sample(sample.take(rows), predictions.take(rows), horizons, grids, CUTOFFS)
+    assert by_weight.keys() == by_rows.keys()
+    for key, value in by_weight.items():
+        np.testing.assert_allclose(value, by_rows[key], atol=1e-8, err_msg=str(key))
 
 
 @pytest.mark.parametrize("kind", CLASSES)
-def test_a_resamples_scores_are_the_reported_estimates(kind):
+@pytest.mark.parametrize("twist", ["", "few risks", "lost by risk"])
+def test_a_resamples_scores_are_the_reported_estimates(kind, twist):
     sample, predictions, horizons, grids = simulate(kind, 4)
-    scores = score_sample(sample, predictions, horizons, grids)
+    if twist == "few risks":
+        predictions = Predictions(predictions.score.round(), predictions.link, predictions.offsets)
+        grids = [grids_for(sample, horizons[0], predictions, 0)]
+    elif twist and sample.timed:
+        sample = sample.with_loss_rates(np.exp(predictions.score / 2))
+    scores = score_sample(sample, predictions, horizons, grids, CUTOFFS)
     plan = Plan(horizons, tuple(grids), ((),), np.zeros(1))
     judged = assess("", kind_of(Outcome(kind)), sample, predictions, plan)
     for measure in judged.measures():
-        assert scores.value(measure.metric, 0) == pytest.approx(measure.estimate.value, abs=1e-5)
+        at = None if judged.metrics.get(measure.metric) is measure.estimate else 0
+        assert scores[measure.metric, at] == pytest.approx(measure.estimate.value, abs=1e-5)
     np.testing.assert_allclose(
-        scores.horizons[0].curve, judged.horizons[0].calibration.curve.value, atol=1e-4
+        scores["curve", 0], judged.horizons[0].calibration.curve.value, atol=1e-4
     )
 
 

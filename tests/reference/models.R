@@ -90,12 +90,16 @@ aj <- summary(survfit(Surv(months, factor(status)) ~ 1, d), times = 30.5)
 out$observed <- list(survival = c(1 - km$surv, km$std.err), competing = c(aj$pstate[2], aj$std.err[2]),
   follow_up = unname(quantile(survfit(Surv(months, died == 0) ~ 1, d), 0.5)$quantile))
 
-# Fine and Gray.
+# Fine and Gray. crr has Breslow's ties, so it gets times without any; finegray has Efron's.
 x <- model.matrix(~ age + log(psa) + stage + sex, d)[, -1]
-fit <- crr(d$months, d$status, x, gtol = 1e-12, maxiter = 100)
+fit <- crr(d$months + seq_len(n) / 1000, d$status, x, gtol = 1e-12, maxiter = 100)
 incidence <- predict(fit, x[1:6, ])
 out$fine_gray <- list(estimate = unname(fit$coef), se = sqrt(diag(fit$var)),
   risk = unname(incidence[findInterval(c(12, 36), incidence[, 1]), -1]))
+expanded <- finegray(Surv(months, factor(status)) ~ ., cbind(id = 1:n, d[c("months", "status", "age", "psa", "stage", "sex")]), etype = "1")
+fit <- coxph(Surv(fgstart, fgstop, fgstatus) ~ age + log(psa) + stage + sex, expanded, weights = fgwt, cluster = id, control = exact)
+out$fine_gray_tied <- c(estimates(fit), list(
+  risk = 1 - unname(summary(survfit(fit, new, se.fit = FALSE), times = c(12, 36))$surv)))
 
 # Selection.
 candidates <- "age + log(psa) + nodes + volume + stage + sex + a + b + c + sex:a"
@@ -148,10 +152,26 @@ out$gbsg_ici <- sapply(c(default = 1e-4, converged = 1e-9), simplify = FALSE, fu
   mean(abs(1 - survest(curve, times = 5, newdata = gbsg)$surv - predicted))
 })
 
-# Imputation.
-sets <- mice(d[c("y", "age", "marker", "grade", "a")], m = 200, seed = 1, printFlag = FALSE)
+# Imputation. The marker is normal, so mice is told so.
+sets <- mice(d[c("y", "age", "marker", "grade", "a")], method = c("", "", "norm", "polyreg", ""), m = 200, seed = 1, printFlag = FALSE)
 pooled <- summary(pool(with(sets, glm(y ~ age + marker + grade + a, binomial))))
 out$mice <- list(estimate = pooled$estimate, se = pooled$std.error)
+
+# Censoring that depends on risk, weighted by a Cox model on a spline of the score.
+set.seed(21)
+lost <- data.frame(x = rnorm(1000))
+times <- cbind(pmin(rexp(1000, 0.12 * exp(0.6 * lost$x)), 8), rexp(1000, 0.08 * exp(lost$x)), rexp(1000, 0.04))
+lost <- round(transform(lost, years = apply(times, 1, min), status = apply(times, 1, which.min) - 1), 6)
+write.csv(lost, "lost.csv", row.names = FALSE)
+lost$bend <- rcspline.eval(lost$x, quantile(lost$x, c(0.1, 0.5, 0.9)))[, 1]
+lost$ended <- as.integer(lost$status > 0)
+# Only losses before the horizon inform the model of censoring.
+lost[lost$years > 5, c("years", "status", "ended")] <- list(6, 1, 1)
+weighted <- function(formula) {
+  found <- Score(list(1 - exp(-0.4 * exp(lost$x))), formula, lost, times = 5, cause = 1, null.model = FALSE, cens.model = "cox")
+  list(auc = found$AUC$score$AUC, auc_se = found$AUC$score$se, brier = found$Brier$score$Brier, brier_se = found$Brier$score$se)
+}
+out$lost <- list(survival = weighted(Hist(years, ended) ~ x + bend), competing = weighted(Hist(years, status) ~ x + bend))
 
 packages <- c("survival", "rms", "glmnet", "pROC", "cmprsk", "riskRegression", "logistf", "mice")
 out$versions <- sapply(packages, function(p) as.character(packageVersion(p)), simplify = FALSE)

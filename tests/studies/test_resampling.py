@@ -54,13 +54,15 @@ def test_an_empty_resample_scores_a_half_and_has_no_slope(kind):
         np.random.default_rng(1).poisson(1, 400) * 1.0, np.random.default_rng(1)
     )
     assert replay.terms == ()
-    assert replay.optimism.value("auc", 0) == pytest.approx(0)
-    assert np.isnan(replay.optimism.value("slope", 0))
+    assert replay.scores["auc", 0] == pytest.approx(0.5)
+    assert np.isnan(replay.scores["slope", 0])
 
 
-def test_empty_resamples_are_counted_and_left_out_of_the_slope():
+def test_empty_resamples_are_counted_and_do_not_stand_for_a_model_with_terms():
     study = nk.develop(PATIENTS, "y ~ b + volume", select="backward", bootstrap=50)
-    assert 0 < study.value.internal.bootstrap.empty < 50
+    found = study.value.internal.bootstrap
+    assert 0 < found.empty < 50
+    assert len(found.scores_for(has_terms=True).scores) == 50 - found.empty
     assert np.isfinite(metric(study, "slope", "corrected").estimate)
     assert any("selected nothing" in finding.message for finding in study.findings)
 
@@ -82,7 +84,7 @@ def test_every_resample_of_rare_stages_gives_a_finite_model():
     found = study.value.internal.bootstrap
     assert found.helped > 5
     assert np.isfinite(found.watched).all()
-    assert found.without_slope == 0
+    assert np.isfinite(found.scores_for(has_terms=True).values("slope", None)).all()
 
 
 @pytest.mark.parametrize("right", ["age + stage + a + b", "age + marker + grade"])

@@ -152,12 +152,19 @@ def test_each_update_is_the_fit_that_it_claims_to_be(kind):
     scored = local.assign(score=model.predict(local).linear_predictor)
     for method, right in (("slope", "score"), ("refit", "rcs(age, [45, 60, 75]) + stage + a")):
         study = nk.update(model, local, method=method, bootstrap=10)
-        expected = (
-            nk.fit(scored, f"{left} ~ {right}", **options).predict(scored).filter(like="risk")
-        )
+        cut = options | ({"censor_at": 36} if options else {})
+        expected = nk.fit(scored, f"{left} ~ {right}", **cut).predict(scored)
+        found = study.model.predict(local)
         np.testing.assert_allclose(
-            study.model.predict(local).filter(like="risk"), expected, atol=1e-7
+            np.diff(found.linear_predictor), np.diff(expected.linear_predictor), atol=1e-7
         )
+        if method == "refit" or kind == "binary":
+            np.testing.assert_allclose(
+                found.filter(like="risk"), expected.filter(like="risk"), atol=1e-7
+            )
+        else:
+            ratios = study.performance.query("cohort == 'apparent' and metric == 'oe_ratio'")
+            np.testing.assert_allclose(ratios.estimate, 1, atol=1e-7)
         assert list(study.performance.cohort.unique()) == ["data", "apparent", "corrected"]
         assert study.model.value.origin.source == "updated"
         assert study.model.value.origin.history[0] == model.value.origin.history[0]

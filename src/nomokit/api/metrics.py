@@ -7,7 +7,7 @@ from nomokit.api.running import warn, working
 from nomokit.arrays import Floats, Statuses
 from nomokit.errors import DataError
 from nomokit.findings import flag
-from nomokit.metrics.estimate import Estimate, wald
+from nomokit.metrics.estimate import Estimate, concordance_estimate
 from nomokit.wording import count, quoted
 
 
@@ -27,33 +27,42 @@ def auc(outcome: ArrayLike, risk: ArrayLike, *, event: object = None) -> Estimat
         raise DataError("Every patient has the event. Patients without it are needed too.")
     with working():
         found = roc.auc(Horizon(Sample.of(status, None), 0), score, np.argsort(score))
-    return _reported("AUC", found.value, found.se)
+    return _reported("AUC", found.value, found.se, status)
 
 
 def concordance(
     time: ArrayLike, status: ArrayLike, risk: ArrayLike, *, event: object = None
 ) -> Estimate:
     """Harrell's C over all follow-up, with its 95% interval. A higher `risk` means sooner."""
+    from nomokit.cohort.follow_up import without_rounding_error
     from nomokit.fitting.samples import CoxSample
     from nomokit.metrics import concordance as pairs
-    from nomokit.metrics.weighting import Observed
+    from nomokit.metrics.observed import Observed
 
     _check_aligned(time=time, status=status, risk=risk)
     times, events = _numbers(time, "time"), _events(status, "status", event)
     if (times < 0).any():
         raise DataError(f"'time' is negative in {count((times < 0).sum(), 'row')}. Correct them.")
+    times = without_rounding_error(times)
     order, ones = CoxSample.ordering(events, times), np.ones(len(times))
     score = _numbers(risk, "risk")[order]
     with working():
         ranks = pairs.dense_ranks(score, np.argsort(score))
-        found = pairs.concordance(Observed(events[order], times[order], ones, ones), ranks)
-    return _reported("Harrell's C", found.value, found.se)
+        seen = Observed(events[order], times[order], ones, ones, np.empty(0))
+        found = pairs.concordance(seen, ranks)
+    if np.isnan(found.value):
+        raise DataError(
+            "No pair of patients can be compared: nobody in 'time' is known to outlive an event. "
+            "Check that it holds each patient's own follow-up."
+        )
+    return _reported("Harrell's C", found.value, found.se, events)
 
 
-def _reported(name: str, value: float, se: float) -> Estimate:
+def _reported(name: str, value: float, se: float, status: Statuses) -> Estimate:
     if value < 0.5:
         warn([flag(f"The {name} is below 0.5. Check that a higher score means more risk.")])
-    return wald(value, se, 0, 1)
+    events = int(status.sum())
+    return concordance_estimate(value, se, events, len(status) - events)
 
 
 def _check_aligned(**given: ArrayLike) -> None:

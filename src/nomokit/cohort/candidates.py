@@ -1,8 +1,11 @@
 """Which columns may be predictors: those that `.` stands for, and those that are named."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from nomokit.arrays import EVENT, Floats
+from nomokit.cohort.column_types import Typed, as_found
 from nomokit.cohort.dates import holds_dates
 from nomokit.cohort.identifiers import is_free_text, is_identifier, is_serial_number
 from nomokit.cohort.numbers import read_numbers
@@ -51,6 +54,19 @@ def refuse_unfit_predictor(column: Column, observed: Observed, numeric: bool) ->
     raise DataError(
         f"Column {column.name!r} {what}, so it cannot be a predictor. Take it out of the formula."
     )
+
+
+def read_auxiliaries(observed: Observed, names: Iterable[str]) -> list[Typed]:
+    """The columns that help to impute. One that could not stand for a predictor stops."""
+    table = observed.table
+    columns = {table.column(name).name: table.column(name) for name in names}
+    for name in columns:
+        reason = "the outcome" if name in observed.columns else None
+        if reason := reason or reason_to_leave_out(observed, table.names.index(name)):
+            raise DataError(
+                f"Column {name!r} cannot help to impute ({reason}). Take it out of --auxiliary."
+            )
+    return [as_found(column) for column in columns.values()]
 
 
 def _copies_time(column: Column, time: Floats | None) -> bool:

@@ -1,5 +1,6 @@
 """Checked patients, ready for arithmetic."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,6 +18,8 @@ class Cohort:
     `predictors` describes `columns`, which holds inputs only, never ratios. `groupings` describes
     `groups`, the centre and subgroup columns. `rows` gives each patient's row as the user would
     find it in their file. `time` is in the unit of `outcome`, and None for a binary one.
+    `auxiliaries` describes `auxiliary_columns`, which only help to impute. `sources` names the
+    table's column behind each of a model's inputs.
     """
 
     name: str
@@ -30,6 +33,9 @@ class Cohort:
     without_outcome: int = 0
     groupings: tuple[Categorical, ...] = ()
     groups: Columns = field(default_factory=dict)
+    auxiliaries: tuple[Predictor, ...] = ()
+    auxiliary_columns: Columns = field(default_factory=dict)
+    sources: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
@@ -53,6 +59,7 @@ class Cohort:
             self,
             columns={name: values[patients] for name, values in self.columns.items()},
             groups={name: values[patients] for name, values in self.groups.items()},
+            auxiliary_columns={n: values[patients] for n, values in self.auxiliary_columns.items()},
             status=self.status[patients],
             time=None if self.time is None else self.time[patients],
             rows=self.rows[patients],

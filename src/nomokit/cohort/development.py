@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from nomokit import limits
 from nomokit.cohort.audit import far_values, repeated_patients
-from nomokit.cohort.candidates import reason_to_leave_out, refuse_unfit_predictor
+from nomokit.cohort.candidates import read_auxiliaries, reason_to_leave_out, refuse_unfit_predictor
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.column_types import Typed, as_category, as_found, as_numbers
 from nomokit.cohort.follow_up import FollowUp, read_follow_up
@@ -42,13 +42,13 @@ def development_cohort(
     groupings: Sequence[str] = (),
 ) -> Development:
     """Read and check patients."""
-    extras = [*groupings, *([options.id] if options.id else [])]
+    extras = [*groupings, *options.auxiliary, *([options.id] if options.id else [])]
     table = read_table(source, options, [*formula.named_columns, *extras])
     table.require([*formula.named_columns, *extras])
     require_rows(table)
     table = with_labels(table, options)
     formula = _as_spelt(formula, table)
-    _refuse_reserved(formula, table.column(options.id).name if options.id else None)
+    _refuse_reserved(formula, table, options)
     follow_up = _follow_up(table, formula.response, options)
     observed = observe(table, formula.response, options, follow_up)
     named = formula.predictor_columns
@@ -58,7 +58,8 @@ def development_cohort(
     formula, findings = _expanded(formula, observed, options, groupings)
     inputs = _inputs(observed.table, formula)
     findings += _audit(observed, inputs, named, identified=options.id is not None)
-    return Development(observed.cohort(inputs, groupings, findings), formula)
+    auxiliaries = read_auxiliaries(observed, options.auxiliary)
+    return Development(observed.cohort(inputs, groupings, findings, auxiliaries), formula)
 
 
 def _as_spelt(formula: Formula, table: Table) -> Formula:
@@ -72,9 +73,11 @@ def _as_spelt(formula: Formula, table: Table) -> Formula:
     return replace(formula, terms=tuple(terms.values()))
 
 
-def _refuse_reserved(formula: Formula, identifier: str | None) -> None:
-    roles = dict.fromkeys(formula.response.columns, "the follow-up")
-    roles |= {formula.response.status: "the outcome", identifier or "": "the identifier"}
+def _refuse_reserved(formula: Formula, table: Table, options: CohortOptions) -> None:
+    roles = {table.column(name).name: "named by --auxiliary" for name in options.auxiliary}
+    roles |= dict.fromkeys(formula.response.columns, "the follow-up")
+    roles |= {formula.response.status: "the outcome"}
+    roles |= {table.column(options.id).name: "the identifier"} if options.id else {}
     for name in formula.predictor_columns:
         if name in roles:
             raise FormulaError(
@@ -100,6 +103,7 @@ def _expanded(
     added = {term[0].column for term in formula.expanded(table.names).terms if term not in own}
     limits.CANDIDATES.check(len(added), "The formula")
     roles = {table.column(name).name: "groups the patients" for name in groupings}
+    roles |= {table.column(name).name: "auxiliary" for name in options.auxiliary}
     roles |= {table.column(options.id).name: "identifier"} if options.id else {}
     reasons = {
         name: roles.get(name) or reason_to_leave_out(observed, place)

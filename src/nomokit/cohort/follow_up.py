@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from nomokit.arrays import Floats
 from nomokit.cohort.audit import far_values
@@ -42,10 +43,24 @@ class FollowUp:
         # By one division where it can be, so that 60 months is exactly 5 years.
         ratio = DAYS_IN[unit] / DAYS_IN[self.unit]
         times = self.times / ratio if ratio > 1 else self.times * round(1 / ratio, 10)
-        # 8.4 months must not land a hair past a horizon of 0.7 years.
-        short = times.round(6)
-        times = np.where(np.abs(times - short) < 1e-14 * times, short, times)
         return FollowUp(times, unit, self.findings)
+
+
+def without_rounding_error(times: Floats) -> Floats:
+    """Tie the times that differ by rounding error alone, as R's survival does.
+
+    One that is a hair from a short decimal becomes it: 8.4 months is not past 0.7 years.
+    """
+    ordered = np.sort(times)
+    positive = ordered[ordered.searchsorted(0, "right") :]
+    hair = 1.5e-8 * positive[len(positive) // 2] if len(positive) else 0.0
+    apart = np.diff(ordered, prepend=-np.inf)
+    if (near := (apart > 0) & (apart < hair)).any():
+        lowest = np.maximum.accumulate(np.where(apart < hair, 0, ordered))
+        found = pd.Index(ordered[near]).get_indexer(pd.Index(times))
+        times = np.where(found < 0, times, lowest[near][found])
+    short = times.round(6)
+    return np.where(np.abs(times - short) < hair / 100, short, times)
 
 
 def unit_named(*texts: str) -> TimeUnit | None:

@@ -58,6 +58,8 @@ class CohortOptions(PatientOptions):
     """dmy or mdy, for dates that leave the order in doubt."""
     id: str | None = None
     """The column that identifies patients. A repeated value stops the run."""
+    auxiliary: Sequence[str] = ()
+    """Columns that help to impute missing predictors, without entering the model."""
     labels: str | PathLike[str] | Mapping[str, str] | None = None
     """A table with the columns name, label and unit, for figures and reports."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from nomokit.arrays import COMPETING, EVENT, Floats, Statuses
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.column_types import Typed, as_category
-from nomokit.cohort.follow_up import FollowUp
+from nomokit.cohort.follow_up import FollowUp, without_rounding_error
 from nomokit.cohort.identifiers import refuse_repeated_ids
 from nomokit.cohort.options import CohortOptions
 from nomokit.cohort.status import NO_OUTCOME, Coding, StatusColumn
@@ -39,11 +39,16 @@ class Observed:
         return columns if self.time is None else columns | {str(self.outcome.time): self.time}
 
     def cohort(
-        self, inputs: Sequence[Typed], groupings: Sequence[str], findings: Sequence[Finding]
+        self,
+        inputs: Sequence[Typed],
+        groupings: Sequence[str],
+        findings: Sequence[Finding],
+        auxiliaries: Sequence[Typed] = (),
     ) -> Cohort:
         """These patients with their predictors. Groupings keep the names they were asked by."""
         groups = {name: as_category(self.table.column(name)) for name in groupings}
-        said = (finding for each in (*inputs, *groups.values()) for finding in each.findings)
+        typed = (*inputs, *groups.values(), *auxiliaries)
+        said = (finding for each in typed for finding in each.findings)
         return Cohort(
             name=self.table.name,
             outcome=self.outcome,
@@ -60,6 +65,8 @@ class Observed:
                 if isinstance(each.predictor, Categorical)
             ),
             groups={name: each.values for name, each in groups.items()},
+            auxiliaries=tuple(each.predictor for each in auxiliaries),
+            auxiliary_columns={each.predictor.name: each.values for each in auxiliaries},
             findings=tuple(dict.fromkeys((*self.findings, *said, *findings))),
         )
 
@@ -106,7 +113,7 @@ def observe(
     status = status[known]
     _require_contrast(outcome, status)
     findings = (_echo(outcome, status), *_dropped(table, known), *table.findings)
-    time = follow_up.times[known] if follow_up else None
+    time = without_rounding_error(follow_up.times[known]) if follow_up else None
     findings += follow_up.findings if follow_up else ()
     return Observed(table.keeping(known), outcome, status, time, len(table), findings)
 

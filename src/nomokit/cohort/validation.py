@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nomokit.cohort.audit import far_values, repeated_patients
+from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.column_types import Typed, as_numbers
 from nomokit.cohort.follow_up import FollowUp, read_follow_up, unit_named
@@ -37,6 +38,7 @@ def validation_cohorts(
     response: Response | None,
     options: CohortOptions,
     groupings: Sequence[str] = (),
+    needs_auxiliaries: bool = True,
 ) -> tuple[Cohort, ...]:
     """One cohort for each model or column of risks, all with the same patients and outcome.
 
@@ -55,9 +57,10 @@ def validation_cohorts(
     _refuse_other_kind(fitted, response)
     extras = [*risks, *groupings, *([options.id] if options.id else [])]
     wanted = [*response.columns, *extras, *(names.column_for(each.name) for each in inputs)]
-    table = with_labels(read_table(source, options, wanted), options, strict=False)
+    table = read_table(source, options, [*wanted, *options.auxiliary])
+    table = with_labels(table, options, strict=False)
     table.require(response.columns, _ASK_FOR_OUTCOME)
-    table.require(extras)
+    table.require([*extras, *(options.auxiliary if needs_auxiliaries else ())])
     require_rows(table)
     observed = _observed(table, response, own, options)
     return tuple(
@@ -176,7 +179,8 @@ def _for_model(
             findings += scale_findings(predictor, complete[predictor.name], options.accept_shift)
     for each in matched:
         findings += far_values(each.column.name, each.values) if each.numbers else ()
-    return _cohort(observed, inputs, options, groupings, findings)
+    sources = {each.predictor.name: each.column.name for each in matched}
+    return replace(_cohort(observed, inputs, options, groupings, findings), sources=sources)
 
 
 def _cohort(
@@ -192,7 +196,8 @@ def _cohort(
             raise DataError(f"Column {name!r} has no values in the rows used. Fill it in.")
     if options.id is None:
         findings += repeated_patients(observed.table, columns | observed.columns)
-    return observed.cohort(inputs, groupings, findings)
+    auxiliaries = read_auxiliaries(observed, filter(observed.table.has, options.auxiliary))
+    return observed.cohort(inputs, groupings, findings, auxiliaries)
 
 
 def _follow_up_flags(observed: Observed, model: Model) -> tuple[Finding, ...]:

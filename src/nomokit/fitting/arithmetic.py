@@ -111,23 +111,42 @@ def gram(x: Floats, weights: Floats) -> Floats:
 
 
 @kernel
-def solve(matrix: Floats, right: Floats, smallest_pivot: float) -> tuple[Floats, bool]:
-    """Solve a symmetric system by Cholesky's method; False if it is all but singular."""
-    size = len(right)
-    root, solution = np.zeros((size, size)), np.zeros(size)
-    for j in range(size):
+def cholesky(matrix: Floats, smallest_pivot: float) -> tuple[Floats, bool]:
+    """The lower root of a symmetric matrix; False, and no root, if it is all but singular."""
+    root = np.zeros(matrix.shape)
+    for j in range(len(root)):
         for k in range(j):
             root[j, k] = (matrix[j, k] - dot(root[j], root[k])) / root[k, k]
         pivot = matrix[j, j] - dot(root[j], root[j])
         if not pivot > smallest_pivot:
-            return solution, False
+            return root, False
         root[j, j] = np.sqrt(pivot)
-        solution[j] = (right[j] - dot(root[j], solution)) / root[j, j]
-    for j in range(size - 1, -1, -1):
-        solution[j] /= root[j, j]
+    return root, True
+
+
+@kernel
+def solve_transposed(root: Floats, values: Floats) -> Floats:
+    """Solve root.T @ solution = values, in place."""
+    for j in range(len(values) - 1, -1, -1):
+        values[j] /= root[j, j]
         for k in range(j):
-            solution[k] -= root[j, k] * solution[j]
-    return solution, True
+            values[k] -= root[j, k] * values[j]
+    return values
+
+
+@kernel
+def solve(matrix: Floats, right: Floats, smallest_pivot: float) -> tuple[Floats, bool]:
+    """Solve a symmetric system; False if it is all but singular."""
+    root, regular = cholesky(matrix, smallest_pivot)
+    return solve_by_root(root, right) if regular else np.zeros(len(right)), regular
+
+
+@kernel
+def solve_by_root(root: Floats, right: Floats) -> Floats:
+    solution = np.zeros(len(right))
+    for j in range(len(right)):
+        solution[j] = (right[j] - dot(root[j], solution)) / root[j, j]
+    return solve_transposed(root, solution)
 
 
 @kernel

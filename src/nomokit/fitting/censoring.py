@@ -1,51 +1,77 @@
-"""The censoring distribution, for weighting by its inverse. Patients are in order of time."""
+"""The censoring distribution, for weighting by its inverse. Patients are in order of time.
+
+Where censoring depends on risk, each patient has a `rate`: their hazard of being censored relative
+to a typical patient's, whose chance of staying is raised to that power. No rates means all are 1.
+"""
 
 import numpy as np
 
 from nomokit.arrays import NO_EVENT, Floats, Statuses
 from nomokit.fitting.compiled import kernel
 
+SAME_RATES = np.empty(0)
+_NODES = 8
+
 
 @kernel
 def uncensored_before(
-    time: Floats, status: Statuses, weights: Floats, events_first: bool
+    time: Floats, status: Statuses, weights: Floats, rates: Floats, events_first: bool
 ) -> Floats:
-    """Kaplan and Meier's chance of being uncensored just before each patient's time.
+    """A typical patient's chance of being uncensored just before each patient's time.
 
-    With `events_first`, a patient who fails at a time was not at risk of censoring at it.
+    It is Kaplan and Meier's estimate or, with rates, Kalbfleisch and Prentice's. With
+    `events_first`, a patient who fails at a time was not at risk of censoring at it.
     """
+    exposures, remaining = np.empty(len(time)), np.zeros(len(time) + 1)
+    for i in range(len(time) - 1, -1, -1):
+        exposures[i] = weights[i] * rates[i] if len(rates) else weights[i]
+        remaining[i] = remaining[i + 1] + exposures[i]
     chances, chance = np.empty(len(time)), 1.0
-    remaining = censored = failed = 0.0
-    for weight in weights:
-        remaining += weight
+    censored = lost = failed = 0.0
     for i in range(len(time)):
         chances[i] = chance
-        censored += weights[i] if status[i] == NO_EVENT else 0.0
-        failed += 0.0 if status[i] == NO_EVENT else weights[i]
+        if status[i] == NO_EVENT:
+            censored, lost = censored + weights[i], lost + exposures[i]
+        elif not events_first:
+            failed += exposures[i]
         if i + 1 == len(time) or time[i + 1] != time[i]:
             if censored > 0:
-                exposed = remaining - failed if events_first else remaining
+                stayed = (remaining[i + 1] + failed) / (remaining[i + 1] + failed + lost)
                 # Never quite zero, so that a patient with no weight still counts for nothing.
-                chance *= max(1 - censored / exposed, 1e-100)
-            remaining -= censored + failed
-            censored = failed = 0.0
+                chance *= max(stayed if censored == lost else stayed ** (censored / lost), 1e-100)
+            censored = lost = failed = 0.0
     return chances
 
 
-class CensoringMartingale:
-    """Each patient's part in the estimated censoring distribution, for standard errors."""
+def rate_nodes(rates: Floats) -> tuple[Floats, Floats]:
+    """A few rates, and each patient as a blend of the two nearest: one row of shares for each.
 
-    def __init__(self, time: Floats, status: Statuses, weights: Floats) -> None:
+    Sums over patients of a function of rate and time then split into a few running sums.
+    """
+    logs = np.log(rates)
+    nodes = np.unique(np.linspace(logs.min(), logs.max(), _NODES))
+    return np.exp(nodes), np.array([np.interp(logs, nodes, own) for own in np.eye(len(nodes))])
+
+
+class CensoringMartingale:
+    """Each patient's part in the estimated censoring distribution, for standard errors.
+
+    The rates are taken as known, which errs on the wide side.
+    """
+
+    def __init__(self, time: Floats, status: Statuses, weights: Floats, rates: Floats) -> None:
         changes = np.append(True, time[1:] != time[:-1])
         self.starts = np.flatnonzero(changes)
         """The first row at each distinct time."""
+        self.rates = rates if len(rates) else 1.0
         self._place = np.cumsum(changes) - 1
         self._censored = status == NO_EVENT
-        self._at_risk = np.maximum(np.cumsum(weights[::-1])[::-1][self.starts], 1e-300)
+        exposed = np.cumsum((weights * self.rates)[::-1])[::-1]
+        self._at_risk = np.maximum(exposed[self.starts], 1e-300)
         self._hazard = np.add.reduceat(weights * self._censored, self.starts) / self._at_risk
 
     def integrate(self, stakes: Floats) -> Floats:
         """∫ stakes / (number at risk) dM for each patient, given one stake a distinct time."""
         each = stakes / self._at_risk
-        exposed = np.cumsum(each * self._hazard)
-        return np.asarray(self._censored * each[self._place] - exposed[self._place])
+        exposed = self.rates * np.cumsum(each * self._hazard)[self._place]
+        return np.asarray(self._censored * each[self._place] - exposed)

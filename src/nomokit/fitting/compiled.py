@@ -14,7 +14,8 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 YES, NO = cast(bool, np.True_), cast(bool, np.False_)
-"""For flags passed between kernels: numba would compile the callee again for a literal."""
+ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
+"""For values passed between kernels: numba would compile the callee again for a literal."""
 _PACKAGE = Path(__file__).parent.parent
 
 

@@ -1,23 +1,28 @@
-"""Draws of one variable given others, with each regression's coefficients drawn too.
+"""Proposals for a column's missing values from the other columns alone, without the outcome.
 
-Each function learns from the rows in `known`, and returns `count` draws for each row in `gap`.
+Values are positions among the column's known values. Each regression's coefficients are drawn too.
 """
 
 import numpy as np
 
-from nomokit.arrays import Bools, Floats
-from nomokit.fitting.arithmetic import combine, gram, project
-from nomokit.fitting.likelihood import newton
+from nomokit.arrays import Floats, Ints
+from nomokit.fitting.arithmetic import (
+    cholesky,
+    combine,
+    dot,
+    gram,
+    project,
+    solve,
+    solve_transposed,
+)
+from nomokit.fitting.compiled import kernel
+from nomokit.fitting.likelihood import moved, newton
 from nomokit.fitting.links import risks_of
 from nomokit.fitting.risk_sets import RiskSets
 
-DONORS = 5
-
-
-def _noise(information: Floats, rng: np.random.Generator) -> Floats:
-    """A draw with the inverse of `information` as its covariance."""
-    root = np.linalg.cholesky(information)
-    return np.asarray(np.linalg.solve(root.T, rng.standard_normal(len(root))), np.float64)
+PROPOSALS = 12
+REACH, CELLS = 6.0, 4096
+"""Normal scores from −REACH to REACH are looked up in a table of this many cells."""
 
 
 def draw_coefficients(
@@ -28,60 +33,79 @@ def draw_coefficients(
     start: Floats,
     rng: np.random.Generator,
 ) -> Floats:
-    """From the normal approximation to a logistic or Cox posterior with a weak prior."""
-    ridge = np.eye(len(x)) / 9
+    """From the normal approximation to a logistic or Cox posterior.
+
+    The prior gives the effect of one standard deviation a spread of 2.
+    """
+    ridge = np.eye(len(x)) / 4
     if sets is None:
         ridge[0, 0] = 1e-3
-    fit = newton(x, event, weights, sets, ridge, start, 1e-2)
-    return fit.beta + _noise(fit.information, rng)
+    fit = newton(x, event, weights, sets, ridge, start, 1.0)
+    return fit.beta + _noise(fit.information, rng.standard_normal(len(x)))
 
 
-def draw_numbers(
-    x: Floats, values: Floats, known: Bools, gap: Bools, count: int, rng: np.random.Generator
-) -> Floats:
-    """Predictive mean matching: the value of a patient whose predicted value is near."""
-    weights, donors = known.astype(np.float64), np.flatnonzero(known)
-    target, shape = values - values[donors].mean(), (count, np.count_nonzero(gap))
-    matrix = gram(x, weights)
-    matrix.flat[:: len(x) + 1] += 1e-5 * (1 + matrix.diagonal())
-    beta = np.asarray(np.linalg.solve(matrix, project(x, weights * target)), np.float64)
-    fitted = combine(x, beta)
-    sigma = np.sqrt(weights @ (target - fitted) ** 2 / rng.chisquare(max(len(donors) - len(x), 1)))
-    wanted = combine(x, beta + sigma * _noise(matrix, rng))[gap]
-    donors = donors[np.argsort(fitted[donors])]
-    ordered = fitted[donors]
-    # The nearest donors form a window, which starts where the midpoints say. Several draws need a
-    # window wide enough to show the whole spread.
-    size = min(DONORS if count == 1 else int(2 * np.sqrt(len(donors))) + DONORS, len(donors))
-    start = ((ordered[:-size] + ordered[size:]) / 2).searchsorted(wanted)
-    picked = start + rng.integers(size, size=shape)
-    # Donors with equal predictions must be equally likely, however they happened to sort.
-    runs = np.flatnonzero(np.diff(ordered, prepend=-np.inf, append=np.inf))
-    run = np.repeat(np.arange(len(runs) - 1), np.diff(runs))[picked]
-    chosen = runs[run] + (rng.random(shape) * np.diff(runs)[run]).astype(np.int64)
-    drawn = values[donors[chosen]]
-    if count == 1:
-        return np.asarray(drawn)
-    # Those donors are further off, so each lends its residual, and the nearest real value is taken.
-    real = np.unique(values[~gap])
-    return np.asarray(
-        real[((real[1:] + real[:-1]) / 2).searchsorted(drawn + wanted - ordered[chosen])]
-    )
+@kernel
+def _noise(information: Floats, normals: Floats) -> Floats:
+    """A draw with the inverse of `information` as its covariance."""
+    return solve_transposed(cholesky(information, 0.0)[0], normals)
 
 
-def draw_levels(
-    x: Floats, values: Floats, known: Bools, gap: Bools, count: int, rng: np.random.Generator
-) -> Floats:
+def propose_numbers(
+    x: Floats, scores: Floats, gaps: Ints, nearest: Ints, rng: np.random.Generator
+) -> Ints:
+    """Local residual draws: a patient's predicted score plus the residual of a similar patient.
+
+    `nearest` gives the known value for each cell of normal scores.
+    """
+    fitted, drawn = _regression(x, scores, rng.standard_normal(len(x)))
+    # Rows are in order of outcome, so equal predictions must not keep their order.
+    order = np.argsort(fitted + 1e-9 * rng.random(len(fitted)))
+    return _borrow(scores - fitted, drawn, order, gaps, nearest, rng.random((PROPOSALS, len(gaps))))
+
+
+@kernel
+def _regression(x: Floats, scores: Floats, normals: Floats) -> tuple[Floats, Floats]:
+    """The least-squares predictions, and those of coefficients drawn around the estimate."""
+    matrix, pull = gram(x, np.ones(len(scores))), project(x, scores)
+    for j in range(len(x)):
+        matrix[j, j] += 1e-3
+    beta = solve(matrix, pull, 0.0)[0]
+    squares = max(dot(scores, scores) - dot(beta, pull), 0.0)
+    sigma = np.sqrt(squares / max(len(scores) - len(x), 1))
+    return combine(x, beta), combine(x, moved(beta, _noise(matrix, normals), sigma))
+
+
+@kernel
+def _borrow(
+    residuals: Floats, predicted: Floats, order: Ints, gaps: Ints, nearest: Ints, uniforms: Floats
+) -> Ints:
+    """Donors are the quarter of patients, or 40, whose predictions rank nearest."""
+    rows = len(order)
+    donors, rank, ordered = min(max(rows // 4, 40), rows), np.empty(rows, np.int64), np.empty(rows)
+    for at in range(rows):
+        rank[order[at]], ordered[at] = at, residuals[order[at]]
+    proposed = np.empty(uniforms.shape, np.int64)
+    for gap, row in enumerate(gaps):
+        first = min(max(rank[row] - donors // 2, 0), rows - donors)
+        for each in range(len(uniforms)):
+            score = predicted[row] + ordered[first + int(uniforms[each, gap] * donors)]
+            cell = int((score + REACH) * (CELLS / (2 * REACH)))
+            proposed[each, gap] = nearest[min(max(cell, 0), CELLS - 1)]
+    return proposed
+
+
+def propose_levels(x: Floats, codes: Ints, gaps: Ints, rng: np.random.Generator) -> Ints:
     """A chain of logistic regressions, each of one level against those that are commoner."""
-    sizes = np.bincount(values[known].astype(np.int64))
-    levels = [level for level in np.argsort(sizes, kind="stable") if sizes[level]]
-    drawn = np.full((count, np.count_nonzero(gap)), np.nan)
-    weights, lacking = known.astype(np.float64), np.ascontiguousarray(x[:, gap])
+    sizes = np.bincount(codes)
+    levels = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
+    weights, lacking = np.ones(len(codes)), x.take(gaps, axis=1)
+    uniforms, left = rng.random((PROPOSALS, len(gaps))), np.ones(len(gaps))
+    passed = np.zeros(uniforms.shape, np.int64)
     for at, level in enumerate(levels[:-1]):
-        event, start = (values == level) * 1.0, np.zeros(len(x))
+        event, start = (codes == level) * 1.0, np.zeros(len(x))
         start[0] = np.log(sizes[level] / sizes[levels[at + 1 :]].sum())
         beta = draw_coefficients(x, event, weights, None, start, rng)
-        chance = risks_of(combine(lacking, beta), 0.0, False)
-        drawn[np.isnan(drawn) & (rng.random(drawn.shape) < chance)] = level
+        left *= 1 - risks_of(combine(lacking, beta), 0.0, False)
+        passed += uniforms < left
         weights = weights * (1 - event)
-    return np.where(np.isnan(drawn), levels[-1], drawn)
+    return levels[passed]

@@ -1,152 +1,170 @@
-"""Multiple imputation by chained equations (van Buuren, Flexible Imputation of Missing Data).
+"""Multiple imputation that is compatible with the model (Bartlett and others, SMMR 2015).
 
-Every regression includes the outcome: the event and, with follow-up, its Nelson-Aalen hazard
-(White and Royston, Stat Med 2009). That summary of follow-up weakens a strong effect by a tenth or
-more, so further cycles then draw by the Cox likelihood itself (Bartlett and others, SMMR 2015).
+Each incomplete column in turn gets proposals from the other columns, and each patient takes one by
+the likelihood of their outcome under the formula's own terms, whatever their shape.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-from nomokit.arrays import COMPETING, EVENT, Bools, Floats
-from nomokit.fitting.arithmetic import combine
-from nomokit.fitting.draws import draw_coefficients, draw_levels, draw_numbers
-from nomokit.fitting.samples import CoxSample, Sample
+from nomokit.arrays import Columns, Floats, Ints
+from nomokit.fitting.draws import propose_levels, propose_numbers
+from nomokit.fitting.outcome_model import OutcomeModel, endings, joint_columns
+from nomokit.fitting.samples import Sample
+from nomokit.fitting.standard import Standardiser, standardise
+from nomokit.fitting.variables import GAP, Variable, regressors
+from nomokit.model.design import Design
 
-CYCLES = 5
-_PROPOSALS = 12
-_MOST_COLUMNS = 60
-"""Past this many, a regression keeps the columns that are most correlated with its target."""
+_BATCH = 2048
+"""Patients whose proposals are expanded into terms at a time."""
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
-    """A column with gaps as NaN, and at least one known value. `levels` is 0 for numbers."""
+class Draw:
+    """One imputed set: each incomplete column's codes, and the outcome model that chose them."""
 
-    values: Floats
-    levels: int = 0
-
-
-class _Chained:
-    """One variable's current values, and its rows of the features that the others see."""
-
-    def __init__(self, variable: Variable, first: int, rng: np.random.Generator) -> None:
-        self.levels, self.gap = variable.levels, np.isnan(variable.values)
-        self.rows = slice(first, first + (self.levels - 1 if self.levels else 1))
-        self.draw = draw_levels if self.levels else draw_numbers
-        self.values = known = variable.values
-        self.incomplete = bool(self.gap.any())
-        if self.incomplete:
-            self.values, known = self.values.copy(), known[~self.gap]
-            self.values[self.gap] = rng.choice(known, len(self.values) - len(known))
-        self._mean, self._sd = float(known.mean()), float(known.std()) or 1.0
-
-    def features(self, values: Floats) -> Floats:
-        """Indicators, or the value at unit spread."""
-        if self.levels:
-            return np.asarray(values == np.arange(1, self.levels)[:, None], np.float64)
-        return np.atleast_2d((values - self._mean) / self._sd)
-
-    def effect(self, values: Floats, beta: Floats) -> Floats:
-        if self.levels:
-            return np.append(0.0, beta)[values.astype(np.int64)]
-        return np.asarray(beta[0] * (values - self._mean) / self._sd)
-
-    def fill(self, values: Floats, features: Floats) -> None:
-        self.values[self.gap] = values
-        features[self.rows] = self.features(self.values)
+    codes: tuple[Ints, ...]
+    coefficients: Floats
 
 
-def impute(variables: Sequence[Variable], sample: Sample, rng: np.random.Generator) -> list[Floats]:
-    """One completed copy of each variable."""
-    fixed = np.array([np.ones(len(sample)), *_outcome_features(sample)])
-    chain: list[_Chained] = []
-    for variable in variables:
-        chain.append(_Chained(variable, chain[-1].rows.stop if chain else len(fixed), rng))
-    features = np.concatenate([fixed, *(each.features(each.values) for each in chain)])
-    incomplete = [each for each in chain if each.incomplete]
-    width = len(features) - len(fixed)
-    by_likelihood = sample.timed and 0 < width <= min(_MOST_COLUMNS, sample.events / 3)
-    # With one incomplete variable nothing feeds back, so one cycle is already the limit.
-    for _ in range(1 if len(incomplete) < 2 else 2 if by_likelihood else CYCLES):
-        for each in incomplete:
-            x = _regressors(features, each.rows, len(fixed), each.gap)
-            each.fill(each.draw(x, each.values, ~each.gap, each.gap, 1, rng)[0], features)
-    if by_likelihood:
-        hazards = [_Hazard(sample, cause, len(fixed)) for cause in _causes(sample)]
-        for _ in range(CYCLES):
-            for hazard in hazards:
-                hazard.redraw(features, rng)
-            for each in incomplete:
-                _draw_by_likelihood(each, features, len(fixed), hazards, rng)
-    return [each.values for each in chain]
+class _Incomplete:
+    """A column with gaps, the features that predict it, and the standard columns that it moves."""
+
+    def __init__(
+        self, variable: Variable, own: range, features: Floats, design: Design, form: Standardiser
+    ) -> None:
+        self.variable, self.own = variable, slice(own.start, own.stop)
+        self.regressors = regressors(features, own, int((variable.codes != GAP).sum()))
+        terms = form.layout.closure(t for name in variable.values for t in design.terms_of[name])
+        self.design, self.columns = design.keeping(terms), form.layout.columns(terms)
+        self.columns = self.columns[form.layout.lead :]
+        self._from_raw = form.to_raw(terms).T
+        self._centre = np.array([c for term in terms for c in form.centre[design.slices[term]]])
+        self.partners = [p.name for p in self.design.inputs if p.name not in variable.values]
+        self._alone = None if self.partners else self._standard(variable.values, variable.size)
+
+    def _standard(self, columns: Columns, rows: int) -> Floats:
+        raw = self.design.matrix(columns, rows) - self._centre[:, None]
+        # A ratio of two real values can still lie where its logarithm has none.
+        return self._from_raw @ np.where(np.isnan(raw), 0, raw)
+
+    def options(self, codes: Ints, others: Columns, rows: Ints) -> tuple[Floats, Ints]:
+        """Values of the standard columns, and which of them each of these rows' codes gives."""
+        if self._alone is not None:
+            return self._alone, codes
+        columns = {name: values[codes.ravel()] for name, values in self.variable.values.items()}
+        columns |= {name: np.tile(others[name][rows], len(codes)) for name in self.partners}
+        return self._standard(columns, codes.size), np.arange(codes.size).reshape(codes.shape)
 
 
-def _causes(sample: Sample) -> list[int]:
-    return [cause for cause in (EVENT, COMPETING) if (sample.status == cause).any()]
+class Imputer:
+    """All that a cohort's imputations share. `design` must have a term for every variable."""
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        columns: Columns,
+        design: Design,
+        sample: Sample,
+        horizon: float,
+        rng: np.random.Generator,
+    ) -> None:
+        codes = [variable.filled_at_random(rng) for variable in variables]
+        pairs = list(zip(variables, codes, strict=True))
+        self.sample, self.horizon, self.columns = sample, horizon, dict(columns)
+        for variable, filled in pairs:
+            self.columns |= _filled(columns, variable, filled, variable.codes == GAP)
+        self.features = np.vstack([np.ones(len(sample)), *(v.features[:, c] for v, c in pairs)])
+        raw = np.nan_to_num(design.matrix(self.columns, len(sample)), copy=False)
+        form, self.z = standardise(
+            raw, design.slices, design.margins, not sample.timed, sample.weights
+        )
+        self.joint = joint_columns(sample, self.z, form.layout)
+        self.endings = endings(sample, self.z[self.joint], horizon)
+        bounds = pairwise(accumulate((len(each.features) for each in variables), initial=1))
+        self.incomplete = [
+            _Incomplete(variable, range(*own), self.features, design, form)
+            for variable, own in zip(variables, bounds, strict=True)
+            if variable.missing_share
+        ]
+        first = tuple(filled for variable, filled in pairs if variable.missing_share)
+        self._first = Draw(first, np.zeros((len(self.endings), len(self.z))))
+        # A cycle forgets all but about the missing share of what the last one held.
+        memory = max(each.variable.missing_share for each in self.incomplete)
+        self.cycles = min(max(math.ceil(math.log(0.05) / math.log(memory)), 2), 12)
+
+    def draws(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Draw, Columns]]:
+        """Imputed sets from one chain, far enough apart to count as independent."""
+        chain = _Chain(self, np.arange(len(self.sample)), self.sample, self._first)
+        chain.run(4 * self.cycles, rng)
+        for _ in range(count):
+            chain.run(self.cycles + 1, rng)
+            yield chain.draw(), dict(chain.columns)
+
+    def again(self, rows: Ints, sample: Sample, start: Draw, rng: np.random.Generator) -> Columns:
+        """These rows imputed from themselves alone. `start` only spares the chain its run-up."""
+        chain = _Chain(self, rows, sample, start)
+        chain.run(self.cycles, rng)
+        return chain.columns
 
 
-def _outcome_features(sample: Sample) -> list[Floats]:
-    features = []
-    for cause in _causes(sample):
-        features.append((sample.status == cause) * 1.0)
-        if sample.timed:
-            hazard = np.cumsum(features[-1] / (len(sample) - sample.time.searchsorted(sample.time)))
-            hazard = hazard[sample.time.searchsorted(sample.time, "right") - 1]
-            features.append((hazard - hazard.mean()) / (hazard.std() or 1.0))
-    return features
+def _filled(columns: Columns, variable: Variable, codes: Ints, gaps: np.ndarray) -> Columns:
+    filled = {name: columns[name].copy() for name in variable.values}
+    for name, values in variable.values.items():
+        filled[name][gaps] = values[codes[gaps]]
+    return filled
 
 
-def _regressors(features: Floats, own: slice, always: int, gap: Bools) -> Floats:
-    others = np.delete(np.arange(len(features)), own)
-    most = min(_MOST_COLUMNS, max(int((~gap).sum()) // 2, always))
-    if len(others) > most:
-        known = features[:, ~gap] - features[:, ~gap].mean(axis=1, keepdims=True)
-        known /= np.maximum(np.linalg.norm(known, axis=1, keepdims=True), 1e-12)
-        strength = np.abs(known[others] @ known[own].T).max(axis=1, initial=0)
-        strength[:always] = np.inf
-        others = others[np.sort(np.argsort(-strength, kind="stable")[:most])]
-    return features[others]
+class _Chain:
+    """Some of a cohort's rows, with their current values in every form that a step needs."""
 
+    def __init__(self, imputer: Imputer, rows: Ints, sample: Sample, start: Draw) -> None:
+        self.columns = {name: values[rows] for name, values in imputer.columns.items()}
+        self._z, self._features = imputer.z.take(rows, axis=1), imputer.features.take(rows, axis=1)
+        self._outcome = OutcomeModel(
+            sample, imputer.endings, imputer.horizon, imputer.joint, start.coefficients
+        )
+        self._steps = [
+            (each, codes[rows], np.flatnonzero(each.variable.codes[rows] == GAP))
+            for each, codes in zip(imputer.incomplete, start.codes, strict=True)
+        ]
+        for each, codes, gaps in self._steps:
+            options, held = each.options(codes[None, gaps], self.columns, gaps)
+            self._z[each.columns[:, None], gaps] = options[:, held[0]]
+            self._record(each, codes, gaps)
 
-class _Hazard:
-    """A Cox model of one cause on the variables: its coefficients, and the events it expects."""
+    def draw(self) -> Draw:
+        codes = tuple(codes.copy() for _, codes, _ in self._steps)
+        return Draw(codes, self._outcome.coefficients.copy())
 
-    def __init__(self, sample: Sample, cause: int, first: int) -> None:
-        self.event, self._first = (sample.status == cause).astype(np.int8), first
-        self._order = CoxSample.ordering(self.event, sample.time)
-        self._sample = CoxSample.of(self.event[self._order], sample.time[self._order])
-        self.beta, self.expected = np.empty(0), np.empty(len(sample))
+    def run(self, cycles: int, rng: np.random.Generator) -> None:
+        for _ in range(cycles):
+            self._outcome.redraw(self._z, rng)
+            for each, codes, gaps in self._steps:
+                if len(gaps):
+                    self._step(each, codes, gaps, rng)
 
-    def redraw(self, features: Floats, rng: np.random.Generator) -> None:
-        x, own = features[self._first :].take(self._order, axis=1), self._sample
-        start = self.beta[self._first :] if len(self.beta) else np.zeros(len(x))
-        beta = draw_coefficients(x, own.event, own.weights, own.sets, start, rng)
-        self.expected[self._order] = own.at(combine(x, beta)).curvature
-        self.beta = np.append(np.zeros(self._first), beta)
+    def _step(self, each: _Incomplete, codes: Ints, gaps: Ints, rng: np.random.Generator) -> None:
+        x, variable = self._features[each.regressors], each.variable
+        if variable.scores is None:
+            proposed = propose_levels(x, codes, gaps, rng)
+        else:
+            proposed = propose_numbers(x, self._features[each.own][0], gaps, variable.nearest, rng)
+        size = _BATCH if each.partners else len(gaps)
+        for at in range(0, len(gaps), size):
+            rows = gaps[at : at + size]
+            offers = np.concatenate([codes[None, rows], proposed[:, at : at + size]])
+            options, offered = each.options(offers, self.columns, rows)
+            taken = self._outcome.choose(options, each.columns, offered, rows, rng)
+            places = taken * len(rows) + np.arange(len(rows))
+            codes[rows] = offers.take(places)
+            self._z[each.columns[:, None], rows] = options.take(offered.take(places), axis=1)
+        self._record(each, codes, gaps)
 
-
-def _draw_by_likelihood(
-    each: _Chained, features: Floats, first: int, hazards: list[_Hazard], rng: np.random.Generator
-) -> None:
-    """Propose values from the other variables alone, then pick by how well each explains follow-up.
-
-    The current value is one of the proposals, which makes this an exact Markov step.
-    """
-    gap, current = each.gap, each.values[each.gap]
-    x = features[[0, *range(first, each.rows.start), *range(each.rows.stop, len(features))]]
-    proposed = each.draw(x, each.values, np.ones(len(gap), np.bool_), gap, _PROPOSALS, rng)
-    proposed = np.vstack([current, proposed])
-    effects = [each.effect(proposed, hazard.beta[each.rows]) for hazard in hazards]
-    changes = [np.clip(effect - effect[0], -30, 30) for effect in effects]
-    logliks = sum(
-        hazard.event[gap] * change - hazard.expected[gap] * np.exp(change)
-        for hazard, change in zip(hazards, changes, strict=True)
-    )
-    chances = np.cumsum(np.exp(logliks - np.max(logliks, axis=0)), axis=0)
-    picked = (chances < rng.random(len(current)) * chances[-1]).sum(axis=0), np.arange(len(current))
-    each.fill(proposed[picked], features)
-    for hazard, change in zip(hazards, changes, strict=True):
-        hazard.expected[gap] *= np.exp(change[picked])
+    def _record(self, each: _Incomplete, codes: Ints, gaps: Ints) -> None:
+        self.columns |= _filled(self.columns, each.variable, codes, gaps)
+        self._features[each.own, gaps] = each.variable.features.take(codes[gaps], axis=1)

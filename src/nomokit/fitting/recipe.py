@@ -1,5 +1,6 @@
 """The whole procedure that turns a sample into coefficients. It is what gets validated."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol, TypeAlias
 
@@ -8,6 +9,7 @@ import numpy as np
 from nomokit.arrays import Floats
 from nomokit.fitting.arithmetic import combine
 from nomokit.fitting.lasso import Lasso, Penalty, assign_folds, fit_lasso
+from nomokit.fitting.late_effects import LateEffects
 from nomokit.fitting.regression import Fit, Problem, fit_terms
 from nomokit.fitting.stepwise import Criterion, Rule, Step, backward, forward, screen
 
@@ -16,12 +18,16 @@ Selection: TypeAlias = Literal["none", "backward", "forward", "lasso", "lasso-ba
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A fit, and how it was chosen. `offsets` replaces the baseline that the sample would give."""
+    """A fit, and how it was chosen. `offsets` replaces the baseline that the sample would give.
+
+    `until` is the time past which follow-up was not used.
+    """
 
     fit: Fit
     steps: tuple[Step, ...] = ()
     lasso: Lasso | None = None
     offsets: Floats | None = None
+    until: float = math.inf
 
 
 class Procedure(Protocol):
@@ -34,7 +40,10 @@ class Procedure(Protocol):
 
 @dataclass(frozen=True)
 class Recipe:
-    """Screen, select, tune, fit and shrink. `terms` are the candidates, and include `keep`."""
+    """Screen, select, tune, fit and shrink. `terms` are the candidates, and include `keep`.
+
+    Follow-up is used up to `until`, and is cut at the horizon of `late` if effects then change.
+    """
 
     terms: tuple[int, ...]
     keep: tuple[int, ...] = ()
@@ -45,6 +54,8 @@ class Recipe:
     penalty: Penalty = "min"
     refit: bool = False
     shrinkage: float = 1.0
+    until: float = math.inf
+    late: LateEffects | None = None
 
     @property
     def selects(self) -> bool:
@@ -59,6 +70,15 @@ class Recipe:
         self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
     ) -> Result:
         """`start` speeds up the fit of all candidates, and has no other effect."""
+        result = self._run_until(self.until, problem, rng, start)
+        if self.late and self.late.differ(problem, result.fit, self.terms):
+            return self._run_until(self.late.horizon, problem, rng, start)
+        return result
+
+    def _run_until(
+        self, until: float, problem: Problem, rng: np.random.Generator, start: Floats | None
+    ) -> Result:
+        problem = problem.until(until)
         terms, lasso = self.terms, None
         steps: tuple[Step, ...] = ()
         if self.screen is not None:
@@ -79,7 +99,7 @@ class Recipe:
             steps += search.steps
         else:
             fit = fit_terms(problem, terms, start)
-        return Result(self.finish(fit, problem), steps, lasso)
+        return Result(self.finish(fit, problem), steps, lasso, until=until)
 
     def finish(self, fit: Fit, problem: Problem) -> Fit:
         return fit if self.shrinkage == 1 else shrunk(fit, problem, self.shrinkage)

@@ -28,6 +28,10 @@ class Problem:
     def weighted(self, weights: Floats) -> "Problem":
         return replace(self, sample=self.sample.weighted(weights))
 
+    def until(self, time: float) -> "Problem":
+        """The problem had follow-up ended at this time."""
+        return replace(self, sample=self.sample.until(time))
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:

@@ -1,4 +1,4 @@
-"""The partial likelihood of Cox (Efron's ties) and of Fine and Gray (Breslow's), in linear time.
+"""The partial likelihood of Cox and of Fine and Gray, with Efron's ties, in linear time.
 
 Patients are in order of time, with events first among ties. Integer weights equal repeated rows:
 the number of tied events is the sum of their weights.
@@ -17,7 +17,8 @@ class RiskSets(NamedTuple):
     """For each event time, its events are rows first:last and its risk set is rows first:.
 
     Under Fine and Gray, a patient with a competing event stays on in later risk sets with the
-    weight `lingering[patient] * uncensored[event time]`. Under Cox both arrays are empty.
+    weight Σ `lingering[k, patient] * uncensored[k, event time]`. There is one row k where all
+    patients share their chance of being censored, a few where they do not, and none under Cox.
     """
 
     first: Ints
@@ -54,12 +55,12 @@ def totals(values: Floats, risks: Floats, sets: RiskSets) -> tuple[Floats, Float
     for g in range(len(at_risk)):
         at_risk[g] = running[sets.first[g]]
         failing[g] = at_risk[g] - running[sets.last[g]]
-    if len(sets.lingering):
+    for k in range(len(sets.lingering)):
         running[0] = 0.0
         for i in range(rows):
-            running[i + 1] = running[i] + values[i] * risks[i] * sets.lingering[i]
+            running[i + 1] = running[i] + values[i] * risks[i] * sets.lingering[k, i]
         for g in range(len(at_risk)):
-            at_risk[g] += sets.uncensored[g] * running[sets.first[g]]
+            at_risk[g] += sets.uncensored[k, g] * running[sets.first[g]]
     return at_risk, failing
 
 
@@ -77,7 +78,7 @@ def hazard_steps(eta: Floats, weights: Floats, sets: RiskSets) -> tuple[float, F
         if events == 0:
             continue
         steps[EVENTS, g] = events
-        parts = 1 if len(sets.lingering) else max(1, int(events + 0.5))
+        parts = max(1, int(events + 0.5))
         share = events / parts
         for part in range(parts):
             removed = part / parts
@@ -102,13 +103,13 @@ def expected_events(risks: Floats, steps: Floats, sets: RiskSets) -> Floats:
     for i in range(len(risks)):
         total += exposure[i]
         expected[i] = total * risks[i]
-    if len(sets.lingering):
+    for k in range(len(sets.lingering)):
         g, total = len(sets.first) - 1, 0.0
         for i in range(len(risks) - 1, -1, -1):
             while g >= 0 and sets.first[g] > i:
-                total += sets.uncensored[g] * steps[HAZARD, g]
+                total += sets.uncensored[k, g] * steps[HAZARD, g]
                 g -= 1
-            expected[i] += total * risks[i] * sets.lingering[i]
+            expected[i] += total * risks[i] * sets.lingering[k, i]
     return expected
 
 

@@ -7,22 +7,25 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nomokit.arrays import COMPETING, EVENT, Floats, Ints, Statuses
+from nomokit.arrays import COMPETING, EVENT, Bools, Floats, Ints, Statuses
 from nomokit.fitting.arithmetic import combine
-from nomokit.fitting.censoring import CensoringMartingale, uncensored_before
+from nomokit.fitting.censoring import SAME_RATES, CensoringMartingale, rate_nodes, uncensored_before
 from nomokit.fitting.likelihood import Point, evaluate
 from nomokit.fitting.links import offset_for
 from nomokit.fitting.risk_sets import (
     EVENTS,
     HAZARD,
     SQUARE,
+    TIED,
     TIED_SQUARE,
+    TWICE_TIED_SQUARE,
     RiskSets,
+    expected_events,
     hazard_steps,
     totals,
 )
 
-_EMPTY = np.empty(0)
+_NOBODY = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,7 @@ class Sample:
     """Binary outcomes, for logistic regression. Time is zero throughout, and so is the horizon.
 
     That makes them a special case of follow-up, so one set of metrics serves every kind.
+    `loss_rates` are the patients' relative hazards of being censored, if those differ.
     """
 
     status: Statuses
@@ -46,17 +50,20 @@ class Sample:
     weights: Floats
     event: Floats
     sets: RiskSets | None
+    loss_rates: Floats
 
     timed: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, status: Statuses, time: Floats | None, weights: Floats | None = None) -> Self:
+    def of(cls, status: Statuses, time: Floats | None, loss_rates: Floats = SAME_RATES) -> Self:
         """Patients must already be in the order that `ordering` gives."""
         time = np.zeros(len(status)) if time is None else np.array(time, np.float64)
-        weights = np.ones(len(status)) if weights is None else np.array(weights, np.float64)
+        weights = np.ones(len(status))
         event = (status == EVENT).astype(np.float64)
         sets = _risk_sets(time, status) if cls.timed else None
-        return cls(np.array(status, np.int8), time, weights, event, sets).weighted(weights)
+        return cls(np.array(status, np.int8), time, weights, event, sets, loss_rates).weighted(
+            weights
+        )
 
     @classmethod
     def _sort_key(cls, status: Statuses, time: Floats | None) -> NDArray[np.uint64]:
@@ -94,15 +101,25 @@ class Sample:
 
     @cached_property
     def uncensored(self) -> Floats:
-        """The chance of being uncensored just before each patient's time."""
-        return uncensored_before(self.time, self.status, self.weights, True)
+        """A typical patient's chance of being uncensored just before each patient's time."""
+        return uncensored_before(self.time, self.status, self.weights, self.loss_rates, True)
+
+    @cached_property
+    def censoring(self) -> CensoringMartingale:
+        return CensoringMartingale(self.time, self.status, self.weights, self.loss_rates)
 
     def weighted(self, weights: Floats) -> Self:
-        return type(self)(self.status, self.time, weights, self.event, self.sets)
+        return type(self)(self.status, self.time, weights, self.event, self.sets, self.loss_rates)
+
+    def with_loss_rates(self, rates: Floats) -> Self:
+        return type(self)(
+            self.status, self.time, self.weights, self.event, self.sets, rates
+        ).weighted(self.weights)
 
     def take(self, rows: Ints) -> Self:
         """These rows, which must not decrease, each with a weight of one."""
-        return self.of(self.status[rows], self.time[rows])
+        rates = self.loss_rates[rows] if len(self.loss_rates) else SAME_RATES
+        return self.of(self.status[rows], self.time[rows], rates)
 
     def until(self, horizon: float) -> Self:
         """The sample as the likelihood would see it had follow-up ended at the horizon."""
@@ -159,14 +176,29 @@ class CoxSample(Sample):
         return self.time[self.sets.first]
 
     def until(self, horizon: float) -> Self:
-        kept = int(self.event_times.searchsorted(horizon, "right"))
-        if kept == len(self.event_times):
-            return self
+        return self._keeping(slice(int(self.event_times.searchsorted(horizon, "right"))))
+
+    def after(self, horizon: float) -> Self:
+        """The rest of the likelihood: that of the events past the horizon."""
+        return self._keeping(slice(int(self.event_times.searchsorted(horizon, "right")), None))
+
+    def _keeping(self, times: slice) -> Self:
         first, last, lingering, uncensored = self.sets
-        sets = RiskSets(first[:kept], last[:kept], lingering, uncensored[:kept])
-        event = self.event.copy()
-        event[first[kept] :] = 0
-        return type(self)(self.status, self.time, self.weights, event, sets)
+        if len(first[times]) == len(first):
+            return self
+        sets = RiskSets(first[times], last[times], lingering, uncensored[:, times].copy())
+        event = np.zeros(len(self))
+        if len(sets.first):
+            rows = slice(sets.first[0], sets.last[-1])
+            event[rows] = self.event[rows]
+        return type(self)(self.status, self.time, self.weights, event, sets, self.loss_rates)
+
+    @classmethod
+    def ending(cls, ended: Bools, time: Floats) -> tuple[Ints | slice, Self]:
+        """The order and the sample for a Cox model of one way in which follow-up ends."""
+        status = ended.astype(np.int8)
+        order = slice(None) if cls.in_order(status, time) else cls.ordering(status, time)
+        return order, cls.of(status[order], time[order])
 
     def null_start(self, size: int) -> Floats:
         return np.zeros(size)
@@ -202,27 +234,36 @@ class CoxSample(Sample):
 class FineGraySample(CoxSample):
     """Times to an event that another can forestall (Fine and Gray, JASA 1999;94:496)."""
 
+    @cached_property
+    def nodes(self) -> tuple[Floats, Floats]:
+        """The rates of loss that the rows of the risk sets stand for, and patients' shares."""
+        if len(self.loss_rates):
+            return rate_nodes(self.loss_rates)
+        return np.ones(1), np.ones((1, len(self)))
+
     def weighted(self, weights: Floats) -> Self:
-        uncensored = uncensored_before(self.time, self.status, weights, False)
-        lingering = (self.status == COMPETING) / uncensored
-        sets = self.sets._replace(lingering=lingering, uncensored=uncensored[self.sets.first])
+        typical = uncensored_before(self.time, self.status, weights, self.loss_rates, True)
+        rates, shares = self.nodes
+        uncensored = np.maximum([typical**rate for rate in rates.tolist()], 1e-100)
+        lingering = shares * (self.status == COMPETING) / uncensored
+        at_events = uncensored.take(self.sets.first, axis=1)
+        sets = self.sets._replace(lingering=lingering, uncensored=at_events)
         return replace(self, weights=weights, sets=sets)
 
     def uncertainty(self, x: Floats, beta: Floats, inverse: Floats, times: Floats) -> Uncertainty:
         """Robust: this likelihood is not a true one, and its weights are estimated."""
         point = self.at(combine(x, beta))
         influence = _Influence(self, point)
-        per_event = point.steps[HAZARD] / np.maximum(point.steps[EVENTS], 1e-300)
         scores = np.empty_like(x)
         for j, column in enumerate(x):
-            scores[j] = influence.of(column, totals(column, point.risks, self.sets)[0] * per_event)
+            scores[j] = influence.of(column, *totals(column, point.risks, self.sets))
         on_beta = inverse @ scores
         hazard = self._by(times, point.steps[HAZARD])
         means = self._mean_exposed(x, point, times)
         variances, covariances = np.empty(len(times)), np.empty((len(times), len(x)))
         for k, time in enumerate(times):
-            own = influence.of(0.0, -per_event * (self.event_times <= time))
-            on_offset = (own - means[k] @ on_beta) / hazard[k]
+            passed = (self.event_times <= time) * 1.0
+            on_offset = (influence.of(0.0, -passed, 0 * passed) - means[k] @ on_beta) / hazard[k]
             variances[k] = self.weights @ on_offset**2
             covariances[k] = on_beta @ (self.weights * on_offset)
         return Uncertainty((on_beta * self.weights) @ on_beta.T, variances, covariances)
@@ -238,28 +279,33 @@ class _Influence:
     """Each patient's part in Σ over events of (own value − the risk set's), weights included."""
 
     def __init__(self, sample: FineGraySample, point: Point) -> None:
-        self._sample, self._hazard = sample, point.steps[HAZARD]
+        self._sample, self._steps = sample, point.steps
         self._risks = point.risks / np.maximum(sample.weights, 1e-300)
         self._passed = sample.event_times.searchsorted(sample.time, "right")
-        self._censoring = CensoringMartingale(sample.time, sample.status, sample.weights)
-        self._earlier = sample.event_times.searchsorted(sample.time[self._censoring.starts])
+        self._earlier = sample.event_times.searchsorted(sample.time[sample.censoring.starts])
 
-    def of(self, own: Floats | float, of_set: Floats) -> Floats:
-        sample, passed, starts = self._sample, self._passed, self._censoring.starts
-        lingering = self._risks * sample.sets.lingering
-        influence = sample.event * (own - np.append(0.0, of_set)[passed])
+    def of(self, own: Floats | float, at_risk: Floats, failing: Floats) -> Floats:
+        """The risk set's value is (at_risk − f × failing) / D; see `risk_sets.HAZARD`."""
+        sample, steps, starts = self._sample, self._steps, self._sample.censoring.starts
+        mean = (steps[HAZARD] * at_risk - steps[TIED] * failing) / np.maximum(steps[EVENTS], 1e-300)
+        of_set = steps[[SQUARE, TIED_SQUARE]] * at_risk
+        of_set -= steps[[TIED_SQUARE, TWICE_TIED_SQUARE]] * failing
+        influence = sample.event * (own - np.append(0.0, mean)[self._passed])
         stakes = np.zeros(len(starts))
-        for by_patient, steps in ((own, self._hazard), (-1.0, self._hazard * of_set)):
-            so_far = np.append(0.0, steps.cumsum())
-            to_come = np.append((steps * sample.sets.uncensored)[::-1].cumsum()[::-1], 0.0)
-            influence -= by_patient * (self._risks * so_far[passed] + lingering * to_come[passed])
-            left_before = np.append(0.0, np.cumsum(by_patient * lingering * sample.weights))
-            stakes += left_before[starts] * to_come[self._earlier]
-        return np.asarray(influence + self._censoring.integrate(stakes))
+        rows = list(
+            zip(sample.nodes[0], sample.sets.lingering, sample.sets.uncensored, strict=True)
+        )
+        for by_patient, by_time in ((own, steps), (-1.0, of_set)):
+            influence -= by_patient * expected_events(self._risks, by_time, sample.sets)
+            for rate, lingering, uncensored in rows:
+                to_come = np.append((by_time[HAZARD] * uncensored)[::-1].cumsum()[::-1], 0.0)
+                left = np.cumsum(by_patient * self._risks * lingering * sample.weights)
+                stakes += rate * np.append(0.0, left)[starts] * to_come[self._earlier]
+        return np.asarray(influence + sample.censoring.integrate(stakes))
 
 
 def _risk_sets(time: Floats, status: Statuses) -> RiskSets:
     rows = np.flatnonzero(status == EVENT)
     changes = np.flatnonzero(np.diff(time[rows], prepend=-1.0))
     first = rows[changes]
-    return RiskSets(first, first + np.diff(changes, append=len(rows)), _EMPTY, _EMPTY)
+    return RiskSets(first, first + np.diff(changes, append=len(rows)), _NOBODY, _NOBODY)

@@ -12,13 +12,13 @@ from nomokit.metrics import calibration
 from nomokit.metrics.calibration import Calibration
 from nomokit.metrics.concordance import concordance, dense_ranks
 from nomokit.metrics.decisions import Cutoff, Decision, Threshold, cutoff_table, decision_curve
-from nomokit.metrics.estimate import Band, Estimate, wald
+from nomokit.metrics.estimate import Band, Estimate, concordance_estimate, wald
 from nomokit.metrics.gonen_heller import gonen_heller
 from nomokit.metrics.incidence import bins_of, incidence, observed_band
+from nomokit.metrics.observed import observed
 from nomokit.metrics.plan import Grids, Predictions
 from nomokit.metrics.roc import Roc, auc, roc_curve
-from nomokit.metrics.scores import Scores
-from nomokit.metrics.weighting import Horizon, Influence, observed
+from nomokit.metrics.weighting import Horizon, Influence
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,10 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class AtHorizon:
-    """`horizon` is None for a binary outcome. Scores that only rank have the first four alone."""
+    """`horizon` is None for a binary outcome. Scores that only rank have the first four alone.
+
+    `chance_brier` is the Brier score of these risks if they were dealt to the patients at random.
+    """
 
     horizon: float | None
     metrics: dict[str, Estimate]
@@ -46,6 +49,7 @@ class AtHorizon:
     mean_risk: float = np.nan
     mean_risk_of_cases: float = np.nan
     mean_risk_of_controls: float = np.nan
+    chance_brier: float = np.nan
     calibration: Calibration | None = None
     decision: Decision | None = None
     cutoffs: tuple[Cutoff, ...] = ()
@@ -91,8 +95,13 @@ class Assessment:
         yield from timed + overall if self.horizons[0].horizon is None else overall + timed
 
     def estimate(self, metric: str) -> Estimate | None:
-        """A metric over all follow-up, or else at the last horizon."""
-        return self.metrics.get(metric) or self.horizons[-1].metrics.get(metric)
+        """A metric at the last horizon, or else over all follow-up."""
+        return self.horizons[-1].metrics.get(metric) or self.metrics.get(metric)
+
+    @property
+    def slope(self) -> Estimate:
+        """The calibration slope that a verdict goes by: up to the last horizon."""
+        return self.horizons[-1].metrics.get("slope") or self.metrics["slope"]
 
 
 def assess(
@@ -110,7 +119,7 @@ def assess(
     overall: dict[str, Callable[[], Estimate]] = {
         "slope": lambda: slope,
         "r2": lambda: r2,
-        "c_harrell": lambda: _share(concordance(observed(sample), ranks)),
+        "c_harrell": lambda: _ranking(concordance(observed(sample), ranks), sample),
         "c_gonen_heller": lambda: gonen_heller(score, order, slope, model_variance),
     }
     return Assessment(
@@ -126,17 +135,19 @@ def assess(
     )
 
 
-def _share(found: Influence) -> Estimate:
-    return wald(found.value, found.se, 0, 1)
+def _ranking(found: Influence, sample: Sample) -> Estimate:
+    return concordance_estimate(found.value, found.se, sample.events, sample.size - sample.events)
 
 
 def _at_horizon(
     kind: Kind, sample: Sample, predictions: Predictions, ranks: Ints, plan: Plan, at: int
 ) -> AtHorizon:
     seen, score, order = Horizon(sample, plan.horizons[at]), predictions.score, predictions.order
-    metrics = {"auc": _share(auc(seen, score, order))}
-    if "c_uno" in kind.at_horizon:
-        metrics["c_uno"] = _share(concordance(observed(sample), ranks, seen.time))
+    cut = sample.until(seen.time)
+    metrics = {"auc": _ranking(auc(seen, score, order), cut)}
+    if sample.timed:
+        metrics["c_uno"] = _ranking(concordance(observed(sample), ranks, seen.time), cut)
+        metrics["slope"] = calibration.slope_and_r2(cut, score)[0]
     actual, variance = calibration.observed_risk(seen)
     ranked = AtHorizon(
         seen.time if sample.timed else None, metrics, roc_curve(seen, score, order), actual
@@ -145,7 +156,8 @@ def _at_horizon(
         return ranked
     risk, linked, grids = predictions.risk(at), score + predictions.offsets[at], plan.grids[at]
     brier = calibration.brier(seen, risk)
-    metrics |= {"brier": _share(brier), "brier_scaled": calibration.scaled_brier(seen, brier)}
+    metrics["brier"] = wald(brier.value, brier.se, 0, 1)
+    metrics["brier_scaled"] = calibration.scaled_brier(seen, brier)
     metrics["oe_ratio"], metrics["citl"] = calibration.in_the_large(
         sample, actual.value, variance, linked, risk
     )
@@ -156,6 +168,7 @@ def _at_horizon(
         mean_risk=float(risk.mean()),
         mean_risk_of_cases=_weighted_mean(risk, seen.cases),
         mean_risk_of_controls=_weighted_mean(risk, seen.controls),
+        chance_brier=float(actual.value * (1 - 2 * risk.mean()) + risk @ risk / len(risk)),
         calibration=curve,
         decision=decision_curve(seen, risk, order, grids.thresholds),
         cutoffs=tuple(cutoff_table(seen, risk, threshold) for threshold in plan.cutoffs[at]),
@@ -192,53 +205,22 @@ def _round_times(end: float) -> tuple[Floats, list[int]]:
     return times, times.searchsorted(ticks[ticks <= end]).tolist()
 
 
-_OF_RANKING = ("auc", "c_harrell", "c_uno", "c_gonen_heller", "r2")
-
-
-def corrected(apparent: Assessment, optimism: Scores, ranking_fixed: bool = False) -> Assessment:
-    """Every estimate less its optimism. An interval moves with its estimate.
-
-    Where these patients had no say in the ranking, its measures have no optimism and stay put.
-    """
-
-    def shift(metrics: dict[str, Estimate], at: int) -> dict[str, Estimate]:
-        return {
-            name: each
-            if ranking_fixed and name in _OF_RANKING
-            else each.shifted(-optimism.value(name, at))
-            for name, each in metrics.items()
-        }
-
-    horizons = []
-    for at, (own, excess) in enumerate(zip(apparent.horizons, optimism.horizons, strict=True)):
-        assert own.calibration
-        assert own.decision
-        curves = replace(
-            own.calibration,
-            corrected_curve=np.clip(own.calibration.curve.value - excess.curve, 0, 1),
-            corrected_groups=np.clip(own.calibration.groups.value - excess.gaps, 0, 1),
-        )
-        decision = replace(own.decision, corrected=own.decision.benefit.value - excess.benefit)
-        metrics = shift(own.metrics, at)
-        horizons.append(replace(own, metrics=metrics, calibration=curves, decision=decision))
-    metrics = shift(apparent.metrics, 0)
-    return replace(apparent, name="corrected", metrics=metrics, horizons=tuple(horizons))
-
-
 def paired_differences(
-    kind: Kind, sample: Sample, pair: Sequence[Predictions], horizons: Floats
+    sample: Sample, pair: Sequence[Predictions], horizons: Floats
 ) -> dict[tuple[str, float | None], Estimate]:
     """The first model's discrimination and Brier score less the second's, on the same patients."""
 
     def influences(each: Predictions) -> dict[tuple[str, float | None], Influence]:
         found: dict[tuple[str, float | None], Influence] = {}
-        if "c_harrell" in kind.overall:
-            ranks = dense_ranks(each.score, each.order)
+        ranks = dense_ranks(each.score, each.order)
+        if sample.timed:
             found["c_harrell", None] = concordance(observed(sample), ranks)
         for at, time in enumerate(horizons):
             seen = Horizon(sample, time)
             horizon = seen.time if sample.timed else None
             found["auc", horizon] = auc(seen, each.score, each.order)
+            if sample.timed:
+                found["c_uno", horizon] = concordance(observed(sample), ranks, seen.time)
             if each.offsets is not None:
                 found["brier", horizon] = calibration.brier(seen, each.risk(at))
         return found

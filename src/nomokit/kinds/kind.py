@@ -10,13 +10,15 @@ from nomokit.model.outcome import KindName, Outcome
 class Kind:
     """A kind's sample class does its arithmetic; the rest names its metrics and its methods.
 
-    `headline` is the measure of discrimination that stands for a model in a sentence.
+    `headline` is the measure of discrimination that stands for a model in a sentence. With
+    follow-up it looks no further than the horizon, as the risks do not.
     """
 
     sample: type[Sample]
     overall: tuple[str, ...]
     at_horizon: tuple[str, ...]
     headline: str
+    model: str
     regression: str
     ratio: str
     penalty: str
@@ -31,6 +33,7 @@ _KINDS: dict[KindName, Kind] = {
         overall=("slope", "r2"),
         at_horizon=("auc", *_AT_HORIZON),
         headline="auc",
+        model="logistic",
         regression="logistic regression",
         ratio="odds ratio",
         penalty="Firth's penalty, with the intercept fitted again",
@@ -40,8 +43,9 @@ _KINDS: dict[KindName, Kind] = {
     "survival": Kind(
         sample=CoxSample,
         overall=("c_harrell", "c_gonen_heller", "slope", "r2"),
-        at_horizon=("c_uno", "auc", *_AT_HORIZON),
-        headline="c_harrell",
+        at_horizon=("c_uno", "auc", *_AT_HORIZON, "slope"),
+        headline="c_uno",
+        model="Cox",
         regression="Cox regression with Efron's handling of ties",
         ratio="hazard ratio",
         penalty="a weak ridge penalty on the affected terms",
@@ -52,9 +56,10 @@ _KINDS: dict[KindName, Kind] = {
     "competing": Kind(
         sample=FineGraySample,
         overall=("c_harrell", "slope", "r2"),
-        at_horizon=("c_uno", "auc", *_AT_HORIZON),
-        headline="c_harrell",
-        regression="Fine-Gray regression with robust standard errors",
+        at_horizon=("c_uno", "auc", *_AT_HORIZON, "slope"),
+        headline="c_uno",
+        model="Fine-Gray",
+        regression="Fine-Gray regression with Efron's handling of ties and robust standard errors",
         ratio="subdistribution hazard ratio",
         penalty="a weak ridge penalty on the affected terms",
         observed="Aalen-Johansen estimates",

@@ -10,6 +10,7 @@ from nomokit.fitting.links import mean_risk, offset_for
 from nomokit.fitting.samples import Sample
 from nomokit.metrics.estimate import UNIT, Band, Estimate, ratio, wald
 from nomokit.metrics.incidence import bins_of, incidence, observed_band, overall_incidence
+from nomokit.metrics.observed import observed
 from nomokit.metrics.plan import Grids, Predictions
 from nomokit.metrics.scores import group_means
 from nomokit.metrics.smoother import (
@@ -21,19 +22,24 @@ from nomokit.metrics.smoother import (
     scaling_of,
     smooth,
 )
-from nomokit.metrics.weighting import Horizon, Influence, observed
+from nomokit.metrics.weighting import Horizon, Influence
 from nomokit.model.model import Z95
 from nomokit.model.outcome import Link
 
-_DRAWS = np.random.default_rng(0).standard_normal((400, 5))
+_DRAWS = np.random.default_rng(0).standard_normal((400, 10))
 """Fixed normal draws for the ICI's interval, so that it does not depend on the seed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The smooth curve at `risks`, the grouped points, and the share of patients in 50 bins."""
+    """The smooth curve at `risks`, the grouped points, and the share of patients in 50 bins.
+
+    `risk_shares` are the shares of patients nearest each of `risks`. A model with few distinct
+    risks has a group for each, and an empty curve.
+    """
 
     risks: Floats
+    risk_shares: Floats
     curve: Band
     group_risks: Floats
     groups: Band
@@ -43,6 +49,13 @@ class Calibration:
     control_shares: Floats
     corrected_curve: Floats | None = None
     corrected_groups: Floats | None = None
+
+    def mean_distance(self, curve: Floats, groups: Floats) -> float:
+        """From the diagonal to this curve or, if there is none, to these groups."""
+        if len(self.risks):
+            return float(self.risk_shares @ np.abs(curve - self.risks))
+        gaps = np.nan_to_num(np.abs(groups - self.group_risks))
+        return float(np.average(gaps, weights=self.group_sizes))
 
 
 def slope_and_r2(sample: Sample, score: Floats) -> tuple[Estimate, Estimate]:
@@ -95,21 +108,25 @@ def calibrate(
     seen: Horizon, predictions: Predictions, linked: Floats, risk: Floats, grids: Grids
 ) -> tuple[Calibration, Estimate]:
     """The curve and groups, and the ICI: the mean distance between the curve and the diagonal."""
-    cut, order, link = seen.sample.until(seen.time), predictions.order, predictions.link
-    scaling = scaling_of(linked, order, cut.weights, grids.knot_levels)
-    fitted = smooth(linked, scaling, cut.event, cut.weights, cut.sets, grids.scores, EXACT)
-    curve = _Curve(cut, fitted, scaling, link, seen.time)
-    spread = linked[order[np.linspace(0, len(order) - 1, min(len(order), 200)).astype(np.int64)]]
-    ici, slack = float(np.abs(fitted.by_patient - risk).mean()), curve.likely_error(spread)
+    order, times = predictions.order, np.array([seen.time])
     bins = bins_of(risk, order, grids.edges)
-    times = np.array([seen.time])
     grouped = incidence(observed(seen.sample), bins, len(grids.edges) + 1, False, times, True)
+    if len(grids.knot_levels):
+        curve, ici, slack = _smoothed(seen, predictions, linked, risk, grids)
+    else:
+        curve = Band(grids.scores, grids.scores, grids.scores, UNIT)
+        ici = float(np.abs(grouped.risk[0][bins] - risk).mean())
+        errors = np.sqrt(np.maximum(grouped.variance[0], 0)) * grouped.size / len(risk)
+        slack = float(np.quantile(np.abs(_DRAWS[:, : len(errors)]) @ errors, 0.95))
+    risks = predictions.link.risk(grids.scores)
+    nearest = bins_of(risk, order, (risks[1:] + risks[:-1]) / 2)
     edges = np.linspace(0, min(1.0, max(1.05 * risk[order[-1]], 1e-6)), 51)
     narrow = bins_of(risk, order, edges[1:-1])
     calibration = Calibration(
-        risks=link.risk(grids.scores),
-        curve=curve.band(grids.scores),
-        group_risks=group_means(risk, cut.weights, bins, grouped.size),
+        risks=risks,
+        risk_shares=np.bincount(nearest, minlength=len(risks)) / len(risk),
+        curve=curve,
+        group_risks=group_means(risk, seen.sample.weights, bins, grouped.size),
         groups=observed_band(grouped)[0],
         group_sizes=grouped.size,
         bin_edges=edges,
@@ -117,6 +134,19 @@ def calibrate(
         control_shares=np.bincount(narrow, seen.controls, 50) / len(risk),
     )
     return calibration, Estimate(ici, max(ici - slack, 0), min(ici + slack, 1), bounds=UNIT)
+
+
+def _smoothed(
+    seen: Horizon, predictions: Predictions, linked: Floats, risk: Floats, grids: Grids
+) -> tuple[Band, float, float]:
+    """The curve, its mean distance from the diagonal, and how far out that may be."""
+    cut, order = seen.sample.until(seen.time), predictions.order
+    scaling = scaling_of(linked, order, cut.weights, grids.knot_levels)
+    fitted = smooth(linked, scaling, cut.event, cut.weights, cut.sets, grids.scores, EXACT)
+    curve = _Curve(cut, fitted, scaling, predictions.link, seen.time)
+    spread = linked[order[np.linspace(0, len(order) - 1, min(len(order), 200)).astype(np.int64)]]
+    ici = float(np.abs(fitted.by_patient - risk).mean())
+    return curve.band(grids.scores), ici, curve.likely_error(spread)
 
 
 class _Curve:

@@ -5,11 +5,19 @@ patient; a patient censored at that time counts as outliving the event. A patien
 event is also compared with every later event (Wolbers and others, Biostatistics 2014).
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
 import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, Floats, Ints
-from nomokit.fitting.compiled import NO, YES, kernel
-from nomokit.metrics.weighting import Influence, Observed
+from nomokit.fitting.compiled import NO, YES, ZERO, kernel
+from nomokit.metrics.observed import Observed, inverse_chance, stretch_from
+from nomokit.metrics.weighting import Influence
+
+_STRETCH = 0.05
+_Side = tuple[Floats, Floats, bool]
+"""The weights of events, those of their partners, and whether the partners leave later."""
 
 
 @kernel
@@ -65,11 +73,34 @@ def _partners(seen: Observed, uno: bool) -> tuple[Floats, Floats, Floats]:
     rows = len(seen.time)
     later, earlier, competing = np.zeros(rows), np.zeros(rows), np.zeros(rows)
     for i in range(rows):
-        inverse = 1 / seen.uncensored[i] if uno else 1.0
+        inverse = inverse_chance(seen, i, i) if uno else 1.0
         earlier[i] = seen.weights[i] * inverse * (seen.status[i] == EVENT)
         competing[i] = seen.weights[i] * inverse * (seen.status[i] == COMPETING)
-        later[i] = earlier[i] * inverse
+        later[i] = earlier[i] / seen.uncensored[i] if uno else earlier[i]
     return later, earlier, competing
+
+
+@kernel
+def _within(values: Floats, start: int, stop: int) -> Floats:
+    kept = np.zeros(len(values))
+    for i in range(start, stop):
+        kept[i] = values[i]
+    return kept
+
+
+@kernel
+def _sweep_by_stretch(
+    seen: Observed, ranks: Ints, asking: Floats, horizon: float
+) -> tuple[Floats, Floats]:
+    """The sweep over later patients, where their weights drift with censoring by risk."""
+    outranked, compared, start = np.zeros(len(ranks)), np.zeros(len(ranks)), ZERO
+    while start < len(ranks) and seen.time[start] <= horizon:
+        stop, mass = stretch_from(seen, start, _STRETCH)
+        right, pairs = _sweep(seen, ranks, _within(asking, start, stop), mass, YES)
+        for i in range(start, stop):
+            outranked[i], compared[i] = right[i], pairs[i]
+        start = stop
+    return outranked, compared
 
 
 @kernel
@@ -80,6 +111,8 @@ def concordances(seen: Observed, ranks: Ints, horizons: Floats, competing: bool)
     right, pairs = _sweep(seen, ranks, later, seen.weights, YES)
     for uno in range(2):
         later, earlier, rivals = _partners(seen, uno == 1)
+        if uno and len(seen.loss_rates):
+            right, pairs = _sweep_by_stretch(seen, ranks, later, horizons[-1])
         also_right, also_pairs = right, pairs
         if competing:
             also_right, also_pairs = _sweep(seen, ranks, earlier, rivals, NO)
@@ -93,12 +126,22 @@ def concordances(seen: Observed, ranks: Ints, horizons: Floats, competing: bool)
     return result
 
 
+def _stretches(seen: Observed, events: Floats, horizon: float) -> Iterator[_Side]:
+    start = 0
+    while start < len(events) and seen.time[start] <= horizon:
+        stop, mass = stretch_from(seen, start, _STRETCH)
+        yield _within(events, start, stop), mass, True
+        start = stop
+
+
 def concordance(seen: Observed, ranks: Ints, horizon: float | None = None) -> Influence:
     """Harrell's C, or Uno's up to a horizon, with infinitesimal-jackknife errors as in R."""
     later, earlier, rivals = _partners(seen, horizon is not None)
+    sides: Iterable[_Side] = [(later, seen.weights, True)]
     if horizon is not None:
         later, earlier = later * (seen.time <= horizon), earlier * (seen.time <= horizon)
-    sides = [(later, seen.weights, True)] + [(earlier, rivals, False)] * bool(rivals.any())
+        sides = _stretches(seen, later, horizon)
+    sides = chain(sides, [(earlier, rivals, False)] * bool(rivals.any()))
     right, pairs = np.zeros(len(ranks)), np.zeros(len(ranks))
     for events, partners, direction in sides:
         outranked, compared = _sweep(seen, ranks, events, partners, direction)

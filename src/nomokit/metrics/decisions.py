@@ -3,26 +3,31 @@
 Under censoring, the share of positives (or negatives) with the event is their observed risk.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nomokit.arrays import Floats, Ints
 from nomokit.metrics.estimate import Band, Estimate, proportion_band, ratio
 from nomokit.metrics.incidence import bins_of, incidence
+from nomokit.metrics.observed import observed
 from nomokit.metrics.scores import net_benefit
-from nomokit.metrics.weighting import Horizon, observed
+from nomokit.metrics.weighting import Horizon
 from nomokit.model.model import Z95
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """Net benefit a patient, of the model and of treating everyone. Treating none has 0."""
+    """Net benefit a patient, of the model and of treating everyone. Treating none has 0.
+
+    `flagged` is the share of patients above each threshold.
+    """
 
     thresholds: Floats
     benefit: Band
     treat_all: Floats
-    corrected: Floats | None = None
+    flagged: Floats
+    corrected: Band | None = None
 
 
 def decision_curve(seen: Horizon, risk: Floats, order: Ints, thresholds: Floats) -> Decision:
@@ -34,7 +39,7 @@ def decision_curve(seen: Horizon, risk: Floats, order: Ints, thresholds: Floats)
     margin = Z95 * np.sqrt(np.maximum(variance, 0))
     treat_all = (flagged.risk[0, 0] - thresholds) / (1 - thresholds)
     band = Band(benefit, benefit - margin, np.minimum(benefit + margin, 1), (-np.inf, 1.0))
-    return Decision(thresholds, band, treat_all)
+    return Decision(thresholds, band, treat_all, share)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,21 @@ class Cutoff:
     accuracy: Estimate
     lr_positive: Estimate
     lr_negative: Estimate
+    corrected: "Cutoff | None" = None
+
+    @property
+    def counts(self) -> Floats:
+        positives = (self.true_positive, self.false_positive)
+        return np.array([*positives, self.false_negative, self.true_negative])
+
+    @property
+    def honest(self) -> "Cutoff":
+        """The corrected table, where these patients had a say in the model or the cut-off."""
+        return self.corrected or self
+
+    @property
+    def youden(self) -> float:
+        return self.sensitivity.value + self.specificity.value - 1
 
     @property
     def patients(self) -> float:
@@ -76,7 +96,42 @@ _TP, _FP, _FN, _TN = np.eye(4)
 
 
 def cutoff_table(seen: Horizon, risk: Floats, threshold: Threshold) -> Cutoff:
-    cells = _Cells(seen, (risk > threshold.risk).astype(np.int64))
+    positive = (risk > threshold.risk).astype(np.int64)
+    found = incidence(observed(seen.sample), positive, 2, False, np.array([seen.time]), True)
+    return _table(_Cells(found.size, np.nan_to_num(found.risk[0]), found.variance[0]), threshold)
+
+
+def with_correction(cutoff: Cutoff, lost: float) -> Cutoff:
+    """Add the table with this share of its association taken out. Its totals stay as they are.
+
+    Each interval is wider than a plain one by as much as the apparent interval is.
+    """
+    counts = cutoff.counts.reshape(2, 2)[::-1]
+    sizes = counts.sum(axis=1)
+    risks = counts[:, 0] / np.maximum(sizes, 1e-300)
+
+    def plain(risks: Floats) -> Cutoff:
+        variances = risks * (1 - risks) / np.maximum(sizes, 1e-300)
+        return _table(_Cells(sizes, risks, variances), cutoff.threshold)
+
+    before, after = plain(risks), plain(risks + lost * (counts[:, 0].sum() / sizes.sum() - risks))
+    widened = {
+        name: _widened(each, getattr(cutoff, name), getattr(before, name))
+        for name, each in vars(after).items()
+        if isinstance(each, Estimate)
+    }
+    return replace(cutoff, corrected=replace(after, **widened))  # type: ignore[arg-type]
+
+
+def _widened(estimate: Estimate, actual: Estimate, plain: Estimate) -> Estimate:
+    widths = actual.upper - actual.lower, plain.upper - plain.lower
+    factor = widths[0] / widths[1] if widths[0] > widths[1] > 0 else 1.0
+    value, (low, high) = estimate.value, estimate.bounds
+    lower, upper = (value + factor * (side - value) for side in (estimate.lower, estimate.upper))
+    return replace(estimate, lower=max(lower, low), upper=min(upper, high))
+
+
+def _table(cells: "_Cells", threshold: Threshold) -> Cutoff:
     true_positive, false_positive, false_negative, true_negative = cells.counts.tolist()
     cases, controls = _TP + _FN, _FP + _TN
     return Cutoff(
@@ -98,18 +153,15 @@ def cutoff_table(seen: Horizon, risk: Floats, threshold: Threshold) -> Cutoff:
 class _Cells:
     """The four counts and their covariance, which is multinomial where nobody is censored."""
 
-    def __init__(self, seen: Horizon, positive: Ints) -> None:
-        found = incidence(observed(seen.sample), positive, 2, False, np.array([seen.time]), True)
-        (low, high), (negatives, positives) = np.nan_to_num(found.risk[0]), found.size
+    def __init__(self, sizes: Floats, risks: Floats, variances: Floats) -> None:
+        """Each argument has the negatives' value, then the positives'."""
+        (low, high), (negatives, positives) = risks, sizes
         per_patient = np.array([high, 1 - high, low, 1 - low])
         # Rounding only clears the dust from counts that are whole.
         self.counts = (per_patient * np.repeat([positives, negatives], 2)).round(8)
         moves = np.array([per_patient * [1, 1, -1, -1], _TP - _FP, _FN - _TN])
-        variances = [
-            positives * negatives / len(positive),
-            *(found.size**2 * found.variance[0])[::-1],
-        ]
-        self._covariance = (moves.T * variances) @ moves
+        spreads = [positives * negatives / sizes.sum(), *(sizes**2 * variances)[::-1]]
+        self._covariance = (moves.T * spreads) @ moves
 
     def proportion(self, part: Floats, whole: Floats) -> Estimate:
         size = whole @ self.counts

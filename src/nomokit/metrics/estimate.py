@@ -46,6 +46,21 @@ def wald(value: float, se: float, low: float = -math.inf, high: float = math.inf
     )
 
 
+def concordance_estimate(value: float, se: float, events: float, others: float) -> Estimate:
+    """An AUC or C with Wald limits; but a perfect one has no spread from which to take them.
+
+    Its far limit is the value under which it would still be 1.96 standard errors away, by Hanley
+    and McNeil's variance (Newcombe, Stat Med 2006).
+    """
+    if min(value, 1 - value) > 1e-12 or np.isnan(value):
+        return wald(value, se, 0, 1)
+    limit, pairs = np.linspace(0, 1, 100_001)[:-1], max(events, 1) * max(others, 1)
+    shape = 1 + ((events + others) / 2 - 1) * ((1 - limit) / (2 - limit) + limit / (1 + limit))
+    near = float(limit[np.argmax(1 - limit <= Z95**2 * limit * shape / pairs)])
+    lower, upper = (near, 1.0) if value > 0.5 else (0.0, 1 - near)
+    return Estimate(float(round(value)), lower, upper, 0.0, bounds=UNIT)
+
+
 def ratio(log_value: float, log_se: float) -> Estimate:
     """A ratio from its logarithm and the logarithm's standard error."""
     on_log_scale = wald(log_value, log_se)

@@ -1,18 +1,22 @@
 """Observed risk in groups of patients, by Aalen and Johansen's estimator.
 
 With no competing event it is one minus Kaplan and Meier's, with Greenwood's variance. With no
-follow-up it is the proportion, with the binomial variance.
+follow-up it is the proportion, with the binomial variance. Where censoring depends on risk, those
+at risk are weighted to stand in for the ones lost.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from nomokit.arrays import COMPETING, EVENT, Floats, Ints
-from nomokit.fitting.compiled import kernel
+from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Floats, Ints
+from nomokit.fitting.compiled import ZERO, elementary, kernel
 from nomokit.fitting.samples import Sample
 from nomokit.metrics.estimate import Band, proportion_band
-from nomokit.metrics.weighting import Observed, observed
+from nomokit.metrics.observed import Observed, observed, stretch_from
+
+_SQUARES = 3
+"""The row of `leaving`, after one for each status, that sums the squared weights of any event."""
 
 
 class Incidence(NamedTuple):
@@ -43,28 +47,28 @@ def incidence(
     result = np.zeros((3, len(times), groups))
     # By group: risk, survival, their two variances, and their covariance.
     state = np.zeros((5, groups))
-    present, leaving, size = np.zeros(groups), np.zeros((3, groups)), np.zeros(groups)
+    present, leaving = np.zeros(groups), np.zeros((4, groups))
+    remaining, size = np.zeros(groups), np.zeros(groups)
     for i in range(len(bins)):
-        present[bins[i]] += seen.weights[i]
+        remaining[bins[i]] += seen.weights[i]
     for g in range(groups - 1, -1, -1):
-        size[g] = present[g] + (size[g + 1] if nested and g + 1 < groups else 0.0)
+        size[g] = remaining[g] + (size[g + 1] if nested and g + 1 < groups else 0.0)
         state[1, g] = 1.0
-    row = 0
+    row, stale, weights = ZERO, 0, seen.weights
     for at in range(len(times)):
-        exposed = present.copy()
+        exposed = remaining.copy()
         while row < len(bins) and seen.time[row] <= times[at]:
-            stop, top = row, -1
-            while stop < len(bins) and seen.time[stop] == seen.time[row]:
-                leaving[seen.status[stop], bins[stop]] += seen.weights[stop]
-                if seen.status[stop] != 0 and seen.weights[stop] > 0:
-                    top = max(top, bins[stop])
-                stop += 1
-            if top >= 0:
+            if row == stale:
+                stale, weights = stretch_from(seen, row, 0.03)
+                _tally(present, weights, bins, row)
+            stop, eventful = _leavers(seen, weights, bins, row, leaving)
+            if eventful:
                 _advance(state, present, leaving, nested, with_variance)
             for i in range(row, stop):
-                present[bins[i]] -= seen.weights[i]
+                present[bins[i]] -= weights[i]
+                remaining[bins[i]] -= seen.weights[i]
                 exposed[bins[i]] -= seen.weights[i] if seen.time[i] < times[at] else 0.0
-                leaving[seen.status[i], bins[i]] = 0.0
+                leaving[seen.status[i], bins[i]] = leaving[_SQUARES, bins[i]] = 0.0
             row = stop
         for g in range(groups):
             result[0, at, g] = state[0, g] if size[g] > 0 else np.nan
@@ -73,17 +77,41 @@ def incidence(
 
 
 @kernel
+def _tally(totals: Floats, weights: Floats, bins: Ints, start: int) -> None:
+    for g in range(len(totals)):
+        totals[g] = 0.0
+    for i in range(start, len(bins)):
+        totals[bins[i]] += weights[i]
+
+
+@elementary
+def _leavers(
+    seen: Observed, weights: Floats, bins: Ints, row: int, leaving: Floats
+) -> tuple[int, bool]:
+    """Add up those who leave at this row's time. Give the next row, and whether any failed."""
+    stop, eventful = row, False
+    while stop < len(bins) and seen.time[stop] == seen.time[row]:
+        leaving[seen.status[stop], bins[stop]] += weights[stop]
+        if seen.status[stop] != NO_EVENT and weights[stop] > 0:
+            leaving[_SQUARES, bins[stop]] += weights[stop] ** 2 / seen.weights[stop]
+            eventful = True
+        stop += 1
+    return stop, eventful
+
+
+@kernel
 def _advance(
     state: Floats, present: Floats, leaving: Floats, nested: bool, with_variance: bool
 ) -> None:
     """Take every group through one time's events, carrying the variances by the delta method."""
-    at_risk = events = rivals = 0.0
+    at_risk = events = rivals = squares = 0.0
     for g in range(len(present) - 1, -1, -1):
         if not nested:
-            at_risk = events = rivals = 0.0
+            at_risk = events = rivals = squares = 0.0
         at_risk += present[g]
         events += leaving[EVENT, g]
         rivals += leaving[COMPETING, g]
+        squares += leaving[_SQUARES, g]
         if events + rivals == 0:
             continue
         each = 1 / at_risk
@@ -91,7 +119,8 @@ def _advance(
         state[0, g] += survival * hazard
         state[1, g] *= spared
         if with_variance:
-            noise, of_survival, shared = survival * survival * each, state[3, g], state[4, g]
+            noise = survival * survival * each * squares / (events + rivals)
+            of_survival, shared = state[3, g], state[4, g]
             state[2, g] += hazard * (hazard * of_survival + 2 * shared + noise * (1 - hazard))
             state[3, g] = spared * (spared * of_survival + noise * (1 - spared))
             state[4, g] = spared * (shared + hazard * (of_survival - noise))

@@ -12,6 +12,8 @@ from nomokit.fitting.samples import Sample
 from nomokit.model.outcome import Link
 from nomokit.model.predictors import sorted_quantiles
 
+_MOST_POINTS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -53,6 +55,7 @@ class Grids(NamedTuple):
 
     `scores` are the links of the risks along the calibration curve, `edges` the risks between
     calibration groups, and `knot_levels` the quantiles at which the smoother has its knots.
+    A model with few distinct risks has a group for each, and neither scores nor knots.
     """
 
     scores: Floats
@@ -74,6 +77,10 @@ def grids_for(
     reach = max(high, 2 * events / sample.size)
     steps = np.arange(1, 100) / (100 if reach > 0.1 else 1000)
     thresholds = np.union1d(steps[: max(10, int(steps.searchsorted(reach)) + 1)], cutoffs)
+    starts = np.flatnonzero(np.diff(ordered) > 1e-12 * ordered[1:]) + 1
+    if len(starts) < min(_MOST_POINTS, len(ordered) / 5):
+        between = (ordered[starts - 1] + ordered[starts]) / 2
+        return Grids(np.empty(0), between, thresholds, np.empty(0))
     flexible = fewer >= 100 and not sample.timed
     knot_levels = np.array([0.05, 0.35, 0.65, 0.95] if flexible else [0.1, 0.5, 0.9])
     # Edges are nudged up so that rounding cannot split patients who share a risk.

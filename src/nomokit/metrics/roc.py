@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nomokit.arrays import Floats, Ints
-from nomokit.fitting.arithmetic import gathered
-from nomokit.fitting.compiled import kernel
+from nomokit.fitting.arithmetic import dot, gathered
+from nomokit.fitting.compiled import kernel, vector_kernel
 from nomokit.metrics.weighting import Horizon, Influence
 
 _STEPS = 500
@@ -65,27 +65,42 @@ class Roc:
     sensitivity: Floats
 
 
-def _corners(seen: Horizon, score: Floats, order: Ints) -> tuple[Floats, Floats, Floats]:
-    """The distinct scores from the top down, and both positive rates at or above each."""
+def roc_curve(seen: Horizon, score: Floats, order: Ints) -> Roc:
     down = order[::-1]
     ends = np.append(np.flatnonzero(np.diff(score[down])), len(down) - 1)
-    true, false = np.cumsum(seen.cases[down])[ends], np.cumsum(seen.controls[down])[ends]
-    return score[down[ends]], false / max(false[-1], 1e-300), true / max(true[-1], 1e-300)
-
-
-def roc_curve(seen: Horizon, score: Floats, order: Ints) -> Roc:
-    _, false, true = _corners(seen, score, order)
-    rates = np.linspace(0, 1, _STEPS + 1)
-    return Roc(
-        np.append(0, rates), np.append(0, np.interp(rates, np.append(0, false), np.append(0, true)))
+    true, false = (
+        np.append(0, np.cumsum(each[down])[ends]) for each in (seen.cases, seen.controls)
     )
+    rates = np.linspace(0, 1, _STEPS + 1)
+    curve = np.interp(rates, false / max(false[-1], 1e-300), true / max(true[-1], 1e-300))
+    return Roc(np.append(0, rates), np.append(0, curve))
 
 
-def youden_cutoff(seen: Horizon, risk: Floats, order: Ints) -> float | None:
-    """Midway between the two risks where sensitivity + specificity peaks; the lowest of equals."""
-    risks, false, true = _corners(seen, risk, order)
-    if len(risks) < 2:
-        return None
-    index = (true - false)[:-1]
-    best = np.flatnonzero(index >= index.max() - 1e-12)[-1]
-    return float(risks[best] + risks[best + 1]) / 2
+@kernel
+def youden_cutoff(risk: Floats, order: Ints, cases: Floats, controls: Floats) -> float:
+    """Midway between the two risks where sensitivity + specificity peaks; the lowest of equals.
+
+    It is NaN where all the risks are equal. Patients who count for nothing are passed over.
+    """
+    all_cases, all_controls = dot(cases, np.ones(len(risk))), dot(controls, np.ones(len(risk)))
+    index, best, cutoff, below = 0.0, -np.inf, np.nan, np.inf
+    for i in order:
+        if cases[i] + controls[i] > 0:
+            if risk[i] > below and index > best + 1e-12:
+                best, cutoff = index, (risk[i] + below) / 2
+            index, below = index + controls[i] / all_controls - cases[i] / all_cases, risk[i]
+    return cutoff
+
+
+@vector_kernel
+def youden_indices(risk: Floats, cases: Floats, controls: Floats, cutoffs: Floats) -> Floats:
+    """Sensitivity + specificity − 1 at each cut-off. One that is NaN flags nobody."""
+    indices = np.empty(len(cutoffs))
+    for at, cutoff in enumerate(cutoffs):
+        true = false = all_cases = all_controls = 0.0
+        for i in range(len(risk)):
+            all_cases, all_controls = all_cases + cases[i], all_controls + controls[i]
+            true += cases[i] if risk[i] > cutoff else 0.0
+            false += controls[i] if risk[i] > cutoff else 0.0
+        indices[at] = true / all_cases - false / all_controls
+    return indices

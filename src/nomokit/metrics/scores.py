@@ -1,16 +1,15 @@
 """Every metric and curve for one weighted sample, without intervals: what a resample needs.
 
-The work is gathered into two compiled calls, so that threads seldom wait for the interpreter.
+The work is gathered into a few compiled calls, so that threads seldom wait for the interpreter.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from nomokit.arrays import Floats, Ints
-from nomokit.fitting.arithmetic import dot
+from nomokit.fitting.arithmetic import dot, gathered
 from nomokit.fitting.compiled import NO, YES, kernel, vector_kernel
 from nomokit.fitting.likelihood import QUICK, moved
 from nomokit.fitting.links import offset_for, risks_of
@@ -19,70 +18,61 @@ from nomokit.fitting.samples import Sample
 from nomokit.metrics.concordance import concordances, dense_ranks
 from nomokit.metrics.gonen_heller import gonen_heller_value
 from nomokit.metrics.incidence import Incidence, bins_of, incidence
+from nomokit.metrics.observed import Observed, observed
 from nomokit.metrics.plan import Grids, Predictions
-from nomokit.metrics.roc import placements
+from nomokit.metrics.roc import placements, youden_indices
 from nomokit.metrics.smoother import calibration_line, nagelkerke, scaling_of, smooth
-from nomokit.metrics.weighting import Observed, cases_and_controls, observed
+from nomokit.metrics.weighting import cases_and_controls
 
-OVERALL = ("slope", "r2", "c_gonen_heller", "c_harrell")
-AT_HORIZON = ("auc", "brier", "brier_scaled", "oe_ratio", "citl", "ici")
+Scores: TypeAlias = dict[tuple[str, int | None], Floats | float]
+"""Figures by name and by the position of their horizon, which is None over all follow-up.
+
+Beside the metrics there are `curve`, `gaps` (observed less predicted risk in each group), `benefit`
+and `youden` (sensitivity + specificity − 1 at each cut-off).
+"""
 
 
-class HorizonScores(NamedTuple):
-    """`values` follows AT_HORIZON. `gaps` is observed less predicted risk in each group."""
-
-    values: Floats
+class _AtHorizon(NamedTuple):
+    auc: float
+    brier: float
+    brier_scaled: float
+    oe_ratio: float
+    citl: float
+    ici: float
     curve: Floats
     gaps: Floats
     benefit: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """`overall` follows OVERALL, and then has Uno's C at each horizon."""
-
-    overall: Floats
-    horizons: tuple[HorizonScores, ...]
-
-    def __sub__(self, other: "Scores") -> "Scores":
-        with np.errstate(invalid="ignore"):
-            pairs = zip(self.horizons, other.horizons, strict=True)
-            horizons = tuple(HorizonScores(*map(np.subtract, *pair)) for pair in pairs)
-            return Scores(self.overall - other.overall, horizons)
-
-    def flat(self) -> Floats:
-        return np.concatenate([self.overall, *(part for each in self.horizons for part in each)])
-
-    def shaped(self, flat: Floats) -> "Scores":
-        """Numbers in the order of `flat`, arranged as these scores are."""
-        sizes = [len(self.overall), *(len(part) for each in self.horizons for part in each)]
-        overall, *parts = np.split(flat, np.cumsum(sizes)[:-1])
-        width = len(HorizonScores._fields)
-        starts = range(0, len(parts), width)
-        return Scores(overall, tuple(HorizonScores(*parts[at : at + width]) for at in starts))
-
-    def value(self, metric: str, at: int) -> float:
-        """A metric at the horizon in this position, or over all follow-up if it has none."""
-        if metric in AT_HORIZON:
-            return float(self.horizons[at].values[AT_HORIZON.index(metric)])
-        return float(
-            self.overall[OVERALL.index(metric) if metric in OVERALL else len(OVERALL) + at]
-        )
+    youden: Floats
 
 
 def score_sample(
-    sample: Sample, predictions: Predictions, horizons: Floats, grids: Sequence[Grids]
+    sample: Sample,
+    predictions: Predictions,
+    horizons: Floats,
+    grids: Sequence[Grids],
+    cutoffs: Sequence[Floats],
 ) -> Scores:
+    """A horizon with no event before it, or with nobody known to be spared, has no scores."""
     assert predictions.offsets is not None
     seen, score, order = observed(sample), predictions.score, predictions.order
-    overall = _overall(seen, sample.event, sample.sets, score, order, horizons)
-    by_horizon = []
-    for horizon, offset, grid in zip(horizons, predictions.offsets, grids, strict=True):
+    slope, r2, gonen_heller, ranked = _overall(
+        seen, sample.event, sample.sets, score, order, horizons
+    )
+    scores: Scores = {("slope", None): slope, ("r2", None): r2, ("c_harrell", None): ranked[0]}
+    scores["c_gonen_heller", None] = gonen_heller
+    for at, (horizon, offset) in enumerate(zip(horizons, predictions.offsets, strict=True)):
         cut = sample.until(horizon)
-        by_horizon.append(
-            _at_horizon(seen, cut.event, cut.sets, score, order, offset, horizon, grid)
+        if not cut.can_fit or sample.time[-1] < horizon:
+            continue
+        found = _at_horizon(
+            seen, cut.event, cut.sets, score, order, offset, horizon, grids[at], cutoffs[at]
         )
-    return Scores(overall, tuple(by_horizon))
+        scores |= {(name, at): value for name, value in found._asdict().items()}
+        scores["c_uno", at], scores["slope", at] = ranked[1 + at], slope
+        if cut is not sample:
+            line = calibration_line(score, cut.event, cut.weights, cut.sets, QUICK)
+            scores["slope", at] = line.slope
+    return scores
 
 
 @kernel
@@ -93,23 +83,19 @@ def _overall(
     score: Floats,
     order: Ints,
     horizons: Floats,
-) -> Floats:
-    values = np.full(4 + len(horizons), np.nan)
+) -> tuple[float, float, float, Floats]:
+    """The slope, R², Gönen and Heller's concordance, and those of `concordances`."""
     line = calibration_line(score, event, seen.weights, sets, QUICK)
-    values[0] = line.slope
-    values[1] = nagelkerke(
-        line.chi_square, line.null_loglik, dot(seen.weights, np.ones(len(score)))
-    )
-    if sets is not None:
-        competing = len(sets.lingering) > 0
-        if score[order[0]] == score[order[-1]]:
-            values[2] = 0.5
-        elif not competing and np.isfinite(line.slope):
-            values[2] = gonen_heller_value(score, order, seen.weights, line.slope)
-        ranked = concordances(seen, dense_ranks(score, order), horizons, competing)
-        for at in range(len(ranked)):
-            values[3 + at] = ranked[at]
-    return values
+    r2 = nagelkerke(line.chi_square, line.null_loglik, dot(seen.weights, np.ones(len(score))))
+    if sets is None:
+        return line.slope, r2, np.nan, np.full(1 + len(horizons), np.nan)
+    competing, implied = len(sets.lingering) > 0, np.nan
+    if score[order[0]] == score[order[-1]]:
+        implied = 0.5
+    elif not competing and np.isfinite(line.slope):
+        implied = gonen_heller_value(score, order, seen.weights, line.slope)
+    ranked = concordances(seen, dense_ranks(score, order), horizons, competing)
+    return line.slope, r2, implied, ranked
 
 
 @vector_kernel
@@ -123,13 +109,13 @@ def _means(
         seen += cases[i]
         predicted += weights[i] * risk[i]
         brier += cases[i] * (1 - risk[i]) ** 2 + controls[i] * risk[i] ** 2
-        gap += weights[i] * abs(smoothed[i] - risk[i])
+        gap += weights[i] * abs(smoothed[i] - risk[i]) if weights[i] > 0 else 0.0
     return seen / size, predicted / size, brier / size, gap / size
 
 
 @kernel
 def net_benefit(flagged: Incidence, thresholds: Floats) -> Floats:
-    """True positives less false ones at the threshold's odds (Vickers and Elkin 2006)."""
+    """True positives less false ones at the threshold's odds (Vickers and others 2008)."""
     benefit = np.zeros(len(thresholds))
     for at, threshold in enumerate(thresholds):
         if flagged.size[at + 1] > 0:
@@ -158,24 +144,34 @@ def _at_horizon(
     offset: float,
     horizon: float,
     grids: Grids,
-) -> HorizonScores:
+    cutoffs: Floats,
+) -> _AtHorizon:
     timed, weights, times = sets is not None, seen.weights, np.full(1, horizon)
     linked = moved(score, np.ones(len(score)), offset)
     risk = risks_of(linked, 0.0, timed)
     cases, controls = cases_and_controls(seen, horizon)
-    scaling = scaling_of(linked, order, weights, grids.knot_levels)
-    smoothed = smooth(linked, scaling, event, weights, sets, grids.scores, 100 * QUICK)
-    values = np.empty(6)
-    actual, predicted, values[1], values[5] = _means(
-        risk, smoothed.by_patient, weights, cases, controls
-    )
-    values[0] = placements(score, order, cases, controls)[0]
-    null = actual * (1 - actual)
-    values[2], values[3] = 1 - values[1] / null if null > 1e-12 else np.nan, actual / predicted
-    values[4] = offset_for(linked, weights, actual, timed)
     bins = bins_of(risk, order, grids.edges)
     grouped = incidence(seen, bins, len(grids.edges) + 1, NO, times, NO)
     gaps = moved(grouped.risk[0], group_means(risk, weights, bins, grouped.size), -1.0)
+    if len(grids.knot_levels):
+        scaling = scaling_of(linked, order, weights, grids.knot_levels)
+        fitted = smooth(linked, scaling, event, weights, sets, grids.scores, 100 * QUICK)
+        smoothed, curve = fitted.by_patient, fitted.on_grid
+    else:
+        smoothed, curve = gathered(grouped.risk[0], bins), grids.scores
+    actual, predicted, brier, ici = _means(risk, smoothed, weights, cases, controls)
+    null = actual * (1 - actual)
     bins = bins_of(risk, order, grids.thresholds)
     flagged = incidence(seen, bins, len(grids.thresholds) + 1, YES, times, NO)
-    return HorizonScores(values, smoothed.on_grid, gaps, net_benefit(flagged, grids.thresholds))
+    return _AtHorizon(
+        placements(score, order, cases, controls)[0],
+        brier,
+        1 - brier / null if null > 1e-12 else np.nan,
+        actual / predicted,
+        offset_for(linked, weights, actual, timed),
+        ici,
+        curve,
+        gaps,
+        net_benefit(flagged, grids.thresholds),
+        youden_indices(risk, cases, controls, cutoffs),
+    )

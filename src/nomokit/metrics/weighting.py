@@ -1,28 +1,14 @@
 """Who had the event by a horizon and who did not, weighted to stand in for the censored."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from nomokit.arrays import COMPETING, EVENT, Floats, Statuses
-from nomokit.fitting.censoring import CensoringMartingale
-from nomokit.fitting.compiled import kernel
+from nomokit.arrays import COMPETING, EVENT, Floats
+from nomokit.fitting.compiled import NO, ONE, kernel
 from nomokit.fitting.samples import Sample
-
-
-class Observed(NamedTuple):
-    """A sample's outcomes in the form that compiled loops take."""
-
-    status: Statuses
-    time: Floats
-    weights: Floats
-    uncensored: Floats
-
-
-def observed(sample: Sample) -> Observed:
-    return Observed(sample.status, sample.time, sample.weights, sample.uncensored)
+from nomokit.metrics.incidence import incidence
+from nomokit.metrics.observed import Observed, inverse_chance, observed
 
 
 @kernel
@@ -33,15 +19,28 @@ def cases_and_controls(seen: Observed, horizon: float) -> tuple[Floats, Floats]:
     is known to have come through it; this is why a horizon at the end of follow-up works.
     """
     cases, controls = np.zeros(len(seen.time)), np.zeros(len(seen.time))
-    inverse = 1.0
+    at = 0
     for i in range(len(cases)):
-        if i == 0 or seen.time[i - 1] < horizon:
-            inverse = 1 / seen.uncensored[i]
+        at = i if seen.time[at] < horizon else at
+        weight = seen.weights[i] * inverse_chance(seen, i, at)
         case = seen.status[i] == EVENT and seen.time[i] <= horizon
         known = seen.status[i] == COMPETING or seen.time[i] >= horizon
-        cases[i] = seen.weights[i] * inverse * case
-        controls[i] = seen.weights[i] * inverse * (known and not case)
+        cases[i], controls[i] = weight * case, weight * (known and not case)
+    if len(seen.loss_rates):
+        # Kaplan-Meier weights add up to the observed risk by themselves; modelled ones do not.
+        found = incidence(seen, np.zeros(len(cases), np.int64), ONE, NO, np.full(1, horizon), NO)
+        _scale(cases, found.size[0] * found.risk[0, 0])
+        _scale(controls, found.size[0] * (1 - found.risk[0, 0]))
     return cases, controls
+
+
+@kernel
+def _scale(weights: Floats, total: float) -> None:
+    own = 1e-300
+    for weight in weights:
+        own += weight
+    for i in range(len(weights)):
+        weights[i] = weights[i] / own * total
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +65,13 @@ class Horizon:
         self.sample, self.time = sample, float(time)
         self.cases, self.controls = cases_and_controls(observed(sample), self.time)
 
-    @cached_property
-    def _censoring(self) -> CensoringMartingale:
-        return CensoringMartingale(self.sample.time, self.sample.status, self.sample.weights)
-
     def influence(self, value: float, parts: Floats) -> Influence:
         """Add to the parts of a weighted sum those that come from estimating its weights."""
         if self.sample.timed:
-            starts = self._censoring.starts
-            later = np.append(np.cumsum(parts[::-1])[::-1][starts[1:]], 0.0)
-            parts = parts + self._censoring.integrate(
-                later * (self.sample.time[starts] < self.time)
-            )
+            censoring = self.sample.censoring
+            starts = censoring.starts
+            later = np.append(np.cumsum((parts * censoring.rates)[::-1])[::-1][starts[1:]], 0.0)
+            parts = parts + censoring.integrate(later * (self.sample.time[starts] < self.time))
         rows = len(parts)
         return Influence(value, (parts - parts.mean()) * np.sqrt(rows / max(rows - 1, 1)))
 

@@ -54,6 +54,15 @@ class Design:
             for term in self.terms
         )
 
+    @cached_property
+    def terms_of(self) -> dict[str, list[int]]:
+        """For each input, the positions of the terms that it enters, alone or in a ratio."""
+        found: dict[str, list[int]] = {predictor.name: [] for predictor in self.inputs}
+        for at, term in enumerate(self.terms):
+            for name in {part for own in term.predictors for part in self.ratios.get(own, [own])}:
+                found[name].append(at)
+        return found
+
     def with_ratios(self, columns: Columns) -> dict[str, Floats]:
         """`columns` and every ratio that they do not hold yet. Division by zero gives NaN."""
         complete = dict(columns)

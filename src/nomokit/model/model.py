@@ -49,7 +49,8 @@ class Origin:
     """Where a model came from, in words fit for its calculator and reports.
 
     `history` has one sentence for each step, oldest first. `validation` has one for each headline
-    result. `no_interval` says why there is no covariance.
+    result. `no_interval` says why there is no covariance. `cohort_digests` are one-way digests of
+    the whole cohorts that the model was fitted to.
     """
 
     source: Literal["developed", "typed", "updated"]
@@ -63,6 +64,7 @@ class Origin:
     validation: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()
     no_interval: str = ""
+    cohort_digests: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def univariable(space: Workspace, candidates: tuple[int, ...]) -> tuple[Contrast
 
 def check_hazards(space: Workspace, model: Model, terms: tuple[int, ...]) -> Proportionality | None:
     """With imputation, the statistics and curves are averaged over the first five sets."""
-    sample = space.patients.sample
+    sample = space.problems[0].sample
     if not isinstance(sample, CoxSample) or len(sample.event_times) < 10:
         return None
     if not model.covariance or len(model.coefficients) > _MOST_TESTED:

@@ -1,9 +1,9 @@
-"""Harrell's bootstrap for optimism: replay the procedure on each resample, and score it twice."""
+"""The bootstrap: replay the procedure on each resample, and score the model that it gives."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed, parallel_config
@@ -13,19 +13,26 @@ from nomokit.arrays import Floats, Ints
 from nomokit.errors import OptionError
 from nomokit.fitting.arithmetic import combine
 from nomokit.fitting.likelihood import QUICK
+from nomokit.fitting.links import risks_of
 from nomokit.fitting.recipe import Procedure
 from nomokit.fitting.regression import Problem
+from nomokit.fitting.samples import Sample
 from nomokit.kinds.assessment import Plan
-from nomokit.metrics.plan import Predictions
-from nomokit.metrics.scores import OVERALL, Scores, score_sample
+from nomokit.kinds.correction import Method, Resampled
+from nomokit.metrics.plan import Grids, Predictions
+from nomokit.metrics.roc import youden_cutoff
+from nomokit.metrics.scores import Scores, score_sample
+from nomokit.metrics.weighting import Horizon
 from nomokit.studies.options import ResamplingOptions
-from nomokit.studies.patients import Stream, generator, impute_once
+from nomokit.studies.patients import Stream, generator
 from nomokit.studies.training import Workspace
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all."""
-_STEEPEST = 1e4
-"""A slope past this comes from dividing by an effect that is zero but for rounding."""
+
+
+def copies_drawn(patients: int, rng: np.random.Generator) -> Floats:
+    return np.bincount(rng.integers(patients, size=patients), minlength=patients).astype(np.float64)
 
 
 def silent(stage: str, done: int, total: int) -> None:
@@ -34,9 +41,12 @@ def silent(stage: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """One resample: its scores on itself less those on the original patients, and its model."""
+    """One resample's model, and its scores on the patients whom it left out.
 
-    optimism: Scores
+    For Harrell's method they are its scores on itself less those on the original patients.
+    """
+
+    scores: Scores
     terms: tuple[int, ...]
     helped: bool
     watched: Floats
@@ -52,6 +62,15 @@ class Resampler:
     start: Floats | None
     watched: Ints
     seed: int
+    method: Method
+
+    @cached_property
+    def _grids(self) -> Sequence[Grids]:
+        """Out of bag, no calibration curve is needed: the slope's correction serves for it."""
+        if self.method == "optimism":
+            return self.plan.grids
+        nothing = np.empty(0)
+        return [Grids(nothing, nothing, each.thresholds, nothing) for each in self.plan.grids]
 
     def run(self, indices: range) -> list[Replay]:
         streams = ((index, generator(self.seed, Stream.RESAMPLE, index)) for index in indices)
@@ -64,64 +83,106 @@ class Resampler:
         """
         patients, horizons = self.space.patients, self.plan.horizons
         sample, columns = patients.sample, patients.cohort.columns.values()
-        rows, early = len(sample), slice(sample.time.searchsorted(horizons[0], "right"))
+        early = slice(sample.time.searchsorted(horizons[0], "right"))
         late = slice(sample.time.searchsorted(horizons[-1]), None)
         while True:
-            weights = np.bincount(rng.integers(rows, size=rows), minlength=rows).astype(np.float64)
+            weights = copies_drawn(len(sample), rng)
             known = not patients.imputed or all(weights @ ~np.isnan(each) for each in columns)
             spans = weights[early] @ sample.event[early] > 0 and weights[late].any()
-            if known and spans and sample.weighted(weights).can_fit:
+            if known and spans and (sample.timed or weights @ sample.event < len(sample)):
                 return weights
 
     def replay(self, weights: Floats, rng: np.random.Generator, index: int = 0) -> Replay:
         original = self.space.problems[index % len(self.space.problems)]
-        drawn = self._resample(weights, rng)
+        drawn = self._resample(original, weights, index, rng)
         result = self.procedure.run(drawn, rng, self.start)
-        horizons, link = self.plan.horizons, self.space.patients.cohort.outcome.link
-        score = combine(drawn.z, result.fit.beta)
-        offsets = (
-            drawn.sample.offsets(score, horizons) if result.offsets is None else result.offsets
-        )
+        beta, link = result.fit.beta, self.space.patients.cohort.outcome.link
+        score, offsets = combine(drawn.z, beta), result.offsets
+        if offsets is None:
+            offsets = drawn.sample.offsets(score, self.plan.horizons)
         own = on_all = Predictions(score, link, offsets)
         if drawn.z is not original.z:
-            on_all = Predictions(combine(original.z, result.fit.beta), link, offsets)
-        trained = score_sample(drawn.sample, own, horizons, self.plan.grids)
-        tested = score_sample(original.sample, on_all, horizons, self.plan.grids)
-        watched = link.risk(on_all.score[self.watched] + offsets[-1])
-        optimism = trained - tested
-        if abs(optimism.value("slope", 0)) > _STEEPEST:
-            optimism.overall[OVERALL.index("slope")] = np.nan
-        return Replay(optimism, result.fit.terms, result.fit.helped, watched)
+            on_all = Predictions(combine(original.z, beta), link, offsets)
+        cutoffs = self._cutoffs(drawn.sample, own)
 
-    def _resample(self, weights: Floats, rng: np.random.Generator) -> Problem:
+        def scored(sample: Sample, predictions: Predictions) -> Scores:
+            return score_sample(sample, predictions, self.plan.horizons, self._grids, cutoffs)
+
+        scores: Scores = {}
+        if self.method == "optimism":
+            trained, tested = scored(drawn.sample, own), scored(original.sample, on_all)
+            with np.errstate(invalid="ignore"):
+                scores = {key: trained[key] - tested[key] for key in trained}
+        elif (left := original.sample.take(rows := np.flatnonzero(weights == 0))).can_fit:
+            unseen = on_all.score[rows]
+            if self.space.patients.imputed:
+                unseen = combine(self._imputed(rows, left, index, rng), beta)
+            scores = scored(left, Predictions(unseen, link, offsets))
+        watched = link.risk(on_all.score[self.watched] + offsets[-1])
+        return Replay(scores, result.fit.terms, result.fit.helped, watched)
+
+    def _cutoffs(self, sample: Sample, own: Predictions) -> list[Floats]:
+        """The plan's cut-offs at each horizon, with Youden's chosen again in this sample."""
+        assert own.offsets is not None
+        found = []
+        for horizon, offset, planned in zip(
+            self.plan.horizons, own.offsets, self.plan.cutoffs, strict=True
+        ):
+            seen, risk = Horizon(sample, horizon), risks_of(own.score, offset, sample.timed)
+            best = youden_cutoff(risk, own.order, seen.cases, seen.controls)
+            found.append(np.array([best if each.from_data else each.risk for each in planned]))
+        return found
+
+    def _resample(
+        self, original: Problem, weights: Floats, index: int, rng: np.random.Generator
+    ) -> Problem:
         """New weights on the same columns; or, with gaps, the drawn rows imputed afresh."""
-        space, first = self.space, self.space.problems[0]
-        if not space.patients.imputed:
-            return Problem(
-                first.z, first.layout, first.sample.weighted(weights), first.patients, QUICK
-            )
-        rows = np.repeat(first.patients, weights.astype(np.int64))
-        sample = first.sample.take(rows)
-        columns = impute_once(space.patients.cohort.take(rows), sample, rng)
-        z = space.standardiser.apply(space.design.matrix(columns, len(rows)))
-        return Problem(z, first.layout, sample, rows, QUICK)
+        if not self.space.patients.imputed:
+            sample = original.sample.weighted(weights)
+            return Problem(original.z, original.layout, sample, original.patients, QUICK)
+        rows = np.repeat(original.patients, weights.astype(np.int64))
+        sample = original.sample.take(rows)
+        z = self._imputed(rows, sample, index, rng)
+        return Problem(z, original.layout, sample, rows, QUICK)
+
+    def _imputed(self, rows: Ints, sample: Sample, index: int, rng: np.random.Generator) -> Floats:
+        """The standard columns of these rows, which no other patient's outcome has informed."""
+        space = self.space
+        assert space.patients.imputation
+        columns = space.patients.imputation.again(rows, sample, index, rng)
+        return space.standardiser.apply(space.design.matrix(columns, len(rows)))
 
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
-    """`chosen` is the share of resamples that kept each term. `watched` has a row a resample.
+    """What the resamples gave. `chosen` is the share of them that kept each term."""
 
-    A resample that selects nothing, or separates perfectly, has no calibration slope and is left
-    out of that metric's optimism alone.
-    """
-
-    resamples: int
-    optimism: Scores
+    method: Method
+    replays: Sequence[Replay]
     chosen: Floats
-    empty: int
-    helped: int
-    without_slope: int
-    watched: Floats
+
+    @property
+    def resamples(self) -> int:
+        return len(self.replays)
+
+    @property
+    def empty(self) -> int:
+        return sum(not replay.terms for replay in self.replays)
+
+    @property
+    def helped(self) -> int:
+        return sum(replay.helped for replay in self.replays)
+
+    @property
+    def watched(self) -> Floats:
+        """A row of risks for each resample."""
+        return np.array([replay.watched for replay in self.replays])
+
+    def scores_for(self, has_terms: bool) -> Resampled:
+        """Out of bag, a resample that selects nothing says little of a model that has terms."""
+        alike = [each for each in self.replays if bool(each.terms) == has_terms]
+        used = alike if alike and self.method == "auto" else self.replays
+        return Resampled([each.scores for each in used])
 
 
 def bootstrap(resampler: Resampler, options: ResamplingOptions, progress: Progress) -> Bootstrap:
@@ -134,26 +195,12 @@ def bootstrap(resampler: Resampler, options: ResamplingOptions, progress: Progre
         for batch in parallel(delayed(resampler.run)(each) for each in batches):
             replays += batch
             progress("Resampling", len(replays), total)
-    return summarise(replays, len(resampler.space.design.terms))
+    return summarise(replays, len(resampler.space.design.terms), resampler.method)
 
 
-def summarise(replays: Sequence[Replay], terms: int) -> Bootstrap:
-    table = np.array([replay.optimism.flat() for replay in replays])
-    known = np.isfinite(table)
-    mean = np.full(table.shape[1], np.nan)
-    np.divide(
-        np.where(known, table, 0).sum(axis=0), known.sum(axis=0), mean, where=known.any(axis=0)
-    )
+def summarise(replays: Sequence[Replay], terms: int, method: Method) -> Bootstrap:
     kept = np.array([term for replay in replays for term in replay.terms], np.int64)
-    return Bootstrap(
-        resamples=len(replays),
-        optimism=replays[0].optimism.shaped(mean),
-        chosen=np.bincount(kept, minlength=terms) / len(replays),
-        empty=sum(not replay.terms for replay in replays),
-        helped=sum(replay.helped for replay in replays),
-        without_slope=sum(np.isnan(replay.optimism.value("slope", 0)) for replay in replays),
-        watched=np.array([replay.watched for replay in replays]),
-    )
+    return Bootstrap(method, replays, np.bincount(kept, minlength=terms) / len(replays))
 
 
 @cache

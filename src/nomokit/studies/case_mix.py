@@ -53,13 +53,13 @@ class LocalRefit:
     penalised: bool
 
 
-def local_refit(model: Model, patients: Patients) -> LocalRefit | None:
-    """None if there are no terms, or too few patients to fit them."""
+def local_refit(model: Model, patients: Patients, end: float) -> LocalRefit | None:
+    """On follow-up to `end`. None if there are no terms, or too few patients to fit them."""
     if not 0 < len(model.coefficients) < len(patients.sample) - 1:
         return None
     # A curve is compared between quartiles, which a typed model may have no range to give.
     model = replace(model, design=summarised_here(model.design, patients, everything=False))
-    space = prepare(patients, model.design)
+    space = prepare(patients, model.design).until(end)
     fits = [fit_terms(problem, problem.layout.terms) for problem in space.problems]
     local = contrasts(model_from(space, fits, None, model.origin))
     unknown = {

@@ -18,6 +18,7 @@ from nomokit.studies.bootstrap import Progress
 from nomokit.studies.fit import Setup
 from nomokit.studies.horizons import check_horizons
 from nomokit.studies.judging import Part, grouping_named, judge, plan_for, predict_sets, too_few
+from nomokit.studies.losses import weigh_losses
 from nomokit.studies.options import DevelopOptions
 from nomokit.studies.patients import complete
 from nomokit.studies.training import model_from, prepare, train
@@ -75,11 +76,15 @@ def _test(
     rest = replace(cohort.take(others), name="the rest")
     for side in (own, rest):
         check_horizons(side, setup.horizons)
-    training = prepare(complete(rest, options), space.design, space.standardiser)
-    fits = train(training, recipe, options.seed).fits
-    model = model_from(training, fits, setup.horizons, Origin("developed"))
-    patients = complete(own, options)
+    training, patients = (
+        complete([(side, space.design)], setup.horizons, options)[0] for side in (rest, own)
+    )
+    trained = train(
+        prepare(training, space.design, space.standardiser), recipe, setup.horizons, options
+    )
+    model = model_from(trained.space, trained.fits, setup.horizons, Origin("developed"))
     predictions = predict_sets(model, patients, setup.horizons)
+    patients = weigh_losses(patients, [[p.score for p in predictions]], setup.horizons, options)
     local_plan = plan_for(patients, predictions[0], setup.horizons, options, plan)
     return judge(own.name, patients, predictions, local_plan)
 

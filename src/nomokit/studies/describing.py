@@ -7,7 +7,7 @@ import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Floats
 from nomokit.cohort.cohort import Cohort
-from nomokit.fitting.censoring import uncensored_before
+from nomokit.fitting.censoring import SAME_RATES, uncensored_before
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.studies.patients import Sorting
 
@@ -64,7 +64,9 @@ def group_of(name: str, cohort: Cohort) -> Group:
         time = np.append(cohort.time[order], np.inf)
         status = np.append(cohort.status[order], np.int8(NO_EVENT))
         weights = np.append(np.ones(len(cohort)), 0.0)
-        passed = np.flatnonzero(uncensored_before(time, status, weights, False) <= 0.5)
+        uncensored = uncensored_before(time, status, weights, SAME_RATES, False)
+        # An exact half can come out a hair above it.
+        passed = np.flatnonzero(uncensored <= 0.5 + 1e-12)
         follow_up = float(time[passed[0] - 1]) if len(passed) else np.nan
     return Group(name, len(cohort), cohort.events, follow_up)
 

@@ -28,7 +28,9 @@ from nomokit.studies.describing import (
     group_of,
 )
 from nomokit.studies.effects import Contrast
-from nomokit.studies.fit import Fitted, Setup, run_recipe, set_up
+from nomokit.studies.fingerprint import remembering
+from nomokit.studies.fit import Fitted, Setup, follow_up_used, run_recipe, set_up
+from nomokit.studies.losses import loss_findings
 from nomokit.studies.optimism import (
     Internal,
     internal_line,
@@ -40,6 +42,7 @@ from nomokit.studies.options import DevelopOptions
 from nomokit.studies.other_patients import check_external, read_external, validate_on_others
 from nomokit.studies.patients import decide_on_gaps, split
 from nomokit.studies.sample_size import Adequacy, development_adequacy
+from nomokit.studies.training import Workspace
 from nomokit.studies.validate import Validation
 
 
@@ -55,6 +58,7 @@ class Development:
     candidates: Design
     recipe: Recipe
     selection: Result
+    follow_up_used: str
     separated: tuple[int, ...]
     imputations: int
     flow: Flow
@@ -84,23 +88,26 @@ def develop(
     sorting = decide_on_gaps(read.cohort, options)
     training, held = split(sorting.kept, options.holdout, options.seed)
     setup = set_up(training, read.formula, options)
-    space, fitted = setup.space, run_recipe(setup, setup.recipe, options)
+    fitted = run_recipe(setup, setup.recipe, options)
     # A fault in the drawing's options or in another cohort should cost no waiting.
-    check_drawing(fitted.model, options, space.design)
-    others = read_external(external, source, fitted.model, options)
+    check_drawing(fitted.model, options, setup.space.design)
+    own = (read.cohort, sorting.kept, training)
+    others = read_external(external, source, fitted.model, own, options)
     recipe, fitted, internal = _validated(setup, fitted, options, progress)
+    space, model = fitted.trained.space, remembering(fitted.model, *own)
     tests = validate_on_others(fitted.model, held, others, internal.plan, options)
     centres = leave_centres_out(setup, recipe, internal.plan, options, progress)
-    adequacy = _adequacy(setup, internal)
+    adequacy = _adequacy(setup, space, internal)
     # The other cohorts are coded by the model's levels, which omit any that training lacks.
     cohorts = {"Development": space.patients.cohort} | {t.cohort.name: t.cohort for t in tests}
     parts = [] if held is None else [group_of("Development", training), group_of("Hold-out", held)]
     study = Development(
-        model=_with_evidence(fitted.model, options, internal, tests, adequacy),
+        model=_with_evidence(model, options, internal, tests, adequacy),
         options=options,
         candidates=space.design,
         recipe=recipe,
         selection=fitted.trained.result,
+        follow_up_used=follow_up_used(space),
         separated=fitted.trained.separated,
         imputations=len(space.problems) * space.patients.imputed,
         flow=flow_of(read.cohort, sorting.kept, parts),
@@ -125,6 +132,7 @@ def _findings_on_results(study: Development) -> Iterator[Finding]:
         kind_of(study.model.outcome), study.internal.apparent, "in development"
     )
     yield from hazard_findings(study.model, study.hazards)
+    yield from loss_findings(study.internal.patients, study.options)
     yield from resampling_findings(study.internal.bootstrap)
     yield from (finding for test in study.tests for finding in test.findings)
     yield from study.centres.findings if study.centres else ()
@@ -136,7 +144,7 @@ def _validated(
     """The final recipe, its fit and its internal validation. Shrinkage takes a second round."""
     recipe, internal = setup.recipe, _internal(setup, setup.recipe, fitted, options, progress)
     if options.shrink:
-        recipe = replace(recipe, shrinkage=_shrinkage(internal))
+        recipe = replace(recipe, shrinkage=_shrinkage(internal, fitted))
         fitted = run_recipe(setup, recipe, options)
         internal = _internal(setup, recipe, fitted, options, progress)
     return recipe, fitted, internal
@@ -147,11 +155,15 @@ def _internal(
 ) -> Internal:
     own = fitted.trained.fits[0]
     start = None if own.terms != recipe.terms or recipe.penalises else own.beta
+    if recipe.late and not follow_up_used(fitted.trained.space):
+        recipe = replace(recipe, late=recipe.late.in_resamples())
     return validate_internally(setup.space, fitted.model, recipe, start, options, progress)
 
 
-def _shrinkage(internal: Internal) -> float:
-    slope = internal.honest.metrics["slope"].value
+def _shrinkage(internal: Internal, fitted: Fitted) -> float:
+    """The corrected slope over the follow-up that the fit used."""
+    cut = follow_up_used(fitted.trained.space)
+    slope = (internal.honest.slope if cut else internal.honest.metrics["slope"]).value
     if not slope > 0:
         raise DataError(
             "The bootstrap finds no positive calibration slope, so there is nothing to shrink by: "
@@ -160,14 +172,14 @@ def _shrinkage(internal: Internal) -> float:
     return min(slope, 1.0)
 
 
-def _adequacy(setup: Setup, internal: Internal) -> Adequacy:
+def _adequacy(setup: Setup, used: Workspace, internal: Internal) -> Adequacy:
     cohort = setup.space.patients.cohort
     trusted = internal.corrected and internal.corrected.estimate(kind_of(cohort.outcome).headline)
     return development_adequacy(
         len(cohort),
-        cohort.events,
+        round(used.problems[0].sample.events),
         max(sum(setup.space.design.terms[term].width for term in setup.recipe.terms), 1),
-        person_time=None if cohort.time is None else float(cohort.time.sum()),
+        person_time=None if cohort.time is None else float(cohort.time.clip(max=used.end).sum()),
         horizon=max(setup.horizons, default=None),
         c_statistic=trusted.value if trusted else None,
     )

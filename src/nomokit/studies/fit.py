@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.development import development_cohort
 from nomokit.cohort.reading import Source
-from nomokit.findings import Finding, flag
+from nomokit.findings import Finding, flag, note
+from nomokit.fitting.late_effects import LEVEL
 from nomokit.fitting.recipe import Recipe
 from nomokit.kinds.kind import kind_of
 from nomokit.model.formula import Formula
@@ -14,9 +15,11 @@ from nomokit.model.model import Model, Origin
 from nomokit.model.parser import parse_formula
 from nomokit.model.predictors import Categorical
 from nomokit.studies.checks import check_chosen, separation_findings, usable_terms
+from nomokit.studies.fingerprint import remembering
 from nomokit.studies.horizons import choose_horizons
+from nomokit.studies.losses import loss_findings
 from nomokit.studies.options import FitOptions
-from nomokit.studies.patients import complete, decide_on_gaps
+from nomokit.studies.patients import complete, decide_on_gaps, in_order
 from nomokit.studies.training import (
     Trained,
     Workspace,
@@ -52,17 +55,17 @@ def fit(source: Source, formula: str, options: FitOptions) -> Fitted:
     setup = set_up(sorting.kept, read.formula, options)
     fitted = run_recipe(setup, setup.recipe, options)
     findings = (*read.cohort.findings, *sorting.findings, *setup.findings, *fitted.findings)
-    return Fitted(fitted.model, fitted.trained, findings)
+    return Fitted(remembering(fitted.model, read.cohort, sorting.kept), fitted.trained, findings)
 
 
 def set_up(cohort: Cohort, formula: Formula, options: FitOptions) -> Setup:
-    patients = complete(_with_usable_levels(cohort, formula), options)
-    cohort = patients.cohort
+    cohort = in_order(_with_usable_levels(cohort, formula))
     horizons, on_horizons = choose_horizons(cohort, options.times)
     learned = learn_design(formula, cohort.predictors, cohort.columns)
+    (patients,) = complete([(cohort, learned.design)], horizons, options)
     space = prepare(patients, learned.design)
     candidates, on_terms = usable_terms(space, options)
-    recipe = recipe_for(options, learned.design, candidates)
+    recipe = recipe_for(options, space, candidates, horizons)
     return Setup(space, recipe, horizons, (*on_horizons, *learned.findings, *on_terms))
 
 
@@ -89,8 +92,8 @@ def _with_usable_levels(cohort: Cohort, formula: Formula) -> Cohort:
 
 
 def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
-    space = setup.space
-    trained = train(space, recipe, options.seed)
+    trained = train(setup.space, recipe, setup.horizons, options)
+    space = trained.space
     check_chosen(space, trained.fits[0])
     findings = separation_findings(space, trained.separated, _penalty(space, recipe))
     if not trained.result.fit.terms:
@@ -106,7 +109,30 @@ def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
         no_interval=_no_interval(recipe),
     )
     model = model_from(space, trained.fits, setup.horizons, origin_for(space.patients, origin))
-    return Fitted(model, trained, findings)
+    return Fitted(
+        model,
+        trained,
+        (*findings, *_cut_findings(space, recipe), *loss_findings(space.patients, options)),
+    )
+
+
+def _cut_findings(space: Workspace, recipe: Recipe) -> tuple[Finding, ...]:
+    if not (recipe.late and follow_up_used(space)):
+        return ()
+    said = (
+        f"The effects differ after {space.patients.cohort.outcome.span(space.end)} (p < {LEVEL}), "
+        "so later follow-up would distort the risks. The fit ignores it, and the model gives no "
+        "risk past that time. --censor-at never keeps it all."
+    )
+    return (note(said),)
+
+
+def follow_up_used(space: Workspace) -> str:
+    """As in "follow-up to 5 years, with 120 events"; empty if no event was ignored."""
+    cohort, events = space.patients.cohort, space.problems[0].sample.events
+    if events == cohort.events:
+        return ""
+    return f"follow-up to {cohort.outcome.span(space.end)}, with {count(events, 'event')}"
 
 
 def _penalty(space: Workspace, recipe: Recipe) -> str:
@@ -121,6 +147,11 @@ def _history(space: Workspace, recipe: Recipe, trained: Trained) -> tuple[str, .
     kind = kind_of(cohort.outcome)
     size = f"{count(len(cohort), 'patient')} with {count(cohort.events, 'event')}"
     history = [f"Developed on {size}, by {kind.regression}."]
+    if used := follow_up_used(space):
+        why = ", since the effects differed after that" if recipe.late else ""
+        history.append(f"The fit used {used}{why}.")
+    if space.patients.censored_by_risk:
+        history.append("Its censoring weights came from a Cox model of censoring on risk.")
     if space.patients.imputed:
         history.append(f"Missing predictors were imputed {len(space.problems)} times.")
     if recipe.selects:

@@ -94,11 +94,11 @@ def check_horizons(cohort: Cohort, horizons: Sequence[float]) -> tuple[Finding, 
     return tuple(findings)
 
 
-def baseline_times(cohort: Cohort, horizons: Sequence[float]) -> Floats:
+def baseline_times(cohort: Cohort, horizons: Sequence[float], end: float = np.inf) -> Floats:
     """The horizons and a round grid over follow-up, which gives away no patient's own time."""
     if cohort.time is None:
         return np.zeros(1)
-    last = float(cohort.time.max())
+    last = min(float(cohort.time.max()), end)
     step = next((step for step in _ROUND if last / step <= 60), last or 1.0)
     grid = np.array([float(number(step * k, 12)) for k in range(1, 61)])
     return np.union1d(grid[(grid >= _first_event(cohort)) & (grid <= last)], horizons)

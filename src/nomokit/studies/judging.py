@@ -64,8 +64,9 @@ def plan_for(
         return Plan(times, grids, earlier.cutoffs, earlier.group_edges)
     cutoffs = []
     for at in places:
-        best = youden_cutoff(Horizon(sample, times[at]), predictions.risk(at), predictions.order)
-        found = [] if best is None else [Threshold(best, from_data=True)]
+        seen = Horizon(sample, times[at])
+        best = youden_cutoff(predictions.risk(at), predictions.order, seen.cases, seen.controls)
+        found = [] if np.isnan(best) else [Threshold(best, from_data=True)]
         cutoffs.append((*map(Threshold, options.cutoffs), *found))
     stated = predictions.link.score(options.cut_offs) - predictions.offsets[-1]
     return Plan(times, grids, tuple(cutoffs), stated if len(stated) else _thirds(predictions))
@@ -86,10 +87,11 @@ def judge(
 ) -> Assessment:
     """`own_model` is the model that was fitted to these very patients, if they are its own."""
     kind = kind_of(patients.cohort.outcome)
+    sets = zip(patients.samples, predictions, patients.completed, strict=True)
     return pooled(
         [
-            assess(name, kind, patients.sample, each, plan, _model_variance(own_model, columns))
-            for each, columns in zip(predictions, patients.completed, strict=True)
+            assess(name, kind, sample, each, plan, _model_variance(own_model, columns))
+            for sample, each, columns in sets
         ]
     )
 

@@ -7,17 +7,22 @@ import numpy as np
 from nomokit.arrays import Floats
 from nomokit.findings import Finding, note
 from nomokit.fitting.recipe import Procedure
-from nomokit.kinds.assessment import Assessment, Plan, corrected
+from nomokit.fitting.samples import Sample
+from nomokit.kinds.assessment import Assessment, Plan
+from nomokit.kinds.correction import corrected
 from nomokit.kinds.kind import kind_of
 from nomokit.metrics.plan import Predictions
 from nomokit.model.model import Model
 from nomokit.studies.bootstrap import Bootstrap, Progress, Resampler, bootstrap
 from nomokit.studies.judging import Part, by_subgroup, judge, plan_for, predict_sets
+from nomokit.studies.losses import weigh_losses
 from nomokit.studies.options import ResamplingOptions
+from nomokit.studies.patients import Patients
 from nomokit.studies.training import Workspace
 from nomokit.wording import METRIC_NAMES, count
 
 _WATCHED = 300
+METHOD_NAMES = {"auto": "the .632+ bootstrap", "optimism": "Harrell's bootstrap"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +41,9 @@ class Stability:
 
 @dataclass(frozen=True, eq=False)
 class Internal:
-    """The last three are None where resampling was skipped."""
+    """A model judged on its own patients. What needs resamples is None where there were none."""
 
+    patients: Patients
     plan: Plan
     apparent: Assessment
     subgroups: tuple[Part, ...]
@@ -60,25 +66,35 @@ def validate_internally(
     progress: Progress,
     ranking_fixed: bool = False,
 ) -> Internal:
-    patients = space.patients
-    predictions = predict_sets(model, patients, model.horizons)
+    predictions = predict_sets(model, space.patients, model.horizons)
+    patients = weigh_losses(
+        space.patients, [[p.score for p in predictions]], model.horizons, options
+    )
     plan = plan_for(patients, predictions[0], model.horizons, options)
     apparent = judge("apparent", patients, predictions, plan, model)
     subgroups = by_subgroup(patients, predictions, plan, options.subgroups)
     if not options.bootstrap:
-        return Internal(plan, apparent, subgroups)
+        return Internal(patients, plan, apparent, subgroups)
     ranked = predictions[0].order
     if (whole := ~patients.cohort.incomplete).any():
         # An imputed patient's risk would also move with the imputation.
         ranked = ranked[whole[ranked]]
     watched = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _WATCHED)).astype(np.int64)]
-    found = bootstrap(
-        Resampler(space, procedure, plan, start, watched, options.seed), options, progress
-    )
+    space = space.with_outcomes_of(patients)
+    method = options.correction if _can_leave_out(patients.sample, plan.horizons) else "optimism"
+    resampler = Resampler(space, procedure, plan, start, watched, options.seed, method)
+    found = bootstrap(resampler, options, progress)
     stability = _stability(predictions[0].take(watched), found.watched, len(plan.horizons) - 1)
     all_tied = not np.ptp(predictions[0].score)
-    honest = corrected(apparent, found.optimism, ranking_fixed or all_tied)
-    return Internal(plan, apparent, subgroups, honest, found, stability)
+    resampled = found.scores_for(has_terms=bool(model.design.terms))
+    honest = corrected(apparent, resampled, found.method, ranking_fixed or all_tied)
+    return Internal(patients, plan, apparent, subgroups, honest, found, stability)
+
+
+def _can_leave_out(sample: Sample, horizons: Floats) -> bool:
+    """Whether a resample and the patients whom it leaves out can both span the horizons."""
+    spared = (sample.time >= horizons[-1]) & (sample.until(horizons[-1]).event == 0)
+    return min(sample.until(horizons[0]).events, int(spared.sum())) > 1
 
 
 def _stability(own: Predictions, resampled: Floats, at: int) -> Stability:
@@ -90,11 +106,11 @@ def resampling_findings(found: Bootstrap | None) -> tuple[Finding, ...]:
     if found is None:
         return (note("No resamples were run, so the apparent figures are too optimistic."),)
     of = f"of {count(found.resamples, 'resample')}"
-    left_out = "and are left out of the slope's optimism."
+    unscored = sum(not replay.scores for replay in found.replays)
     happened = (
         (found.helped, "lost a level or met separation; each still gave a finite model."),
-        (found.empty, f"selected nothing; they score 0.5 for discrimination {left_out}"),
-        (found.without_slope - found.empty, f"separated perfectly or found no effect, {left_out}"),
+        (found.empty, "selected nothing."),
+        (unscored, "left out too few patients to be scored on."),
     )
     return tuple(note(f"{number} {of} {what}") for number, what in happened if number > 0)
 
@@ -114,5 +130,6 @@ def summary_line(model: Model, judged: Assessment, setting: str) -> str:
 def internal_line(model: Model, internal: Internal) -> str:
     if internal.bootstrap is None:
         return summary_line(model, internal.apparent, "Apparent, so too optimistic")
-    setting = f"Corrected for optimism by {count(internal.bootstrap.resamples, 'resample')}"
+    resamples = count(internal.bootstrap.resamples, "resample")
+    setting = f"Corrected for optimism by {METHOD_NAMES[internal.bootstrap.method]}, in {resamples}"
     return summary_line(model, internal.honest, setting)

@@ -9,7 +9,7 @@ from nomokit import limits
 from nomokit.cohort.options import CohortOptions
 from nomokit.errors import OptionError
 from nomokit.nomography.options import NomogramOptions
-from nomokit.wording import flag_of
+from nomokit.wording import flag_of, number
 
 
 def _number(option: str, given: object, low: float, high: float, wanted: str) -> float:
@@ -25,7 +25,7 @@ def _number(option: str, given: object, low: float, high: float, wanted: str) ->
 
 @dataclass(frozen=True, kw_only=True)
 class StudyOptions(CohortOptions):
-    """Horizons, missing values and chance."""
+    """Horizons, missing values, censoring and chance."""
 
     horizons: Sequence[str] = ()
     """The times at which to predict, such as 3,5, in the model's time unit."""
@@ -33,6 +33,9 @@ class StudyOptions(CohortOptions):
     """Rows that lack a predictor. auto drops them if they are 5% or fewer, and else imputes."""
     imputations: int | None = None
     """The number of imputed sets. By default 20 to 50, as more is missing."""
+    censoring_weights: Literal["auto", "km", "cox"] = "auto"
+    """How to allow for censoring: km treats all patients alike, and cox models it on their risk.
+    auto takes cox where censoring depends on risk enough to matter."""
     seed: int = 1
     """The seed of every random choice."""
 
@@ -43,7 +46,7 @@ class StudyOptions(CohortOptions):
         _number("seed", self.seed, -1, 2**63, "a whole number from 0 up")
         if self.imputations is not None:
             _number("imputations", self.imputations, 1, 201, "2 to 200")
-        self._needs(self.missing != "drop", "imputation", "imputations")
+        self._needs(self.missing != "drop", "imputation", "imputations", "auxiliary")
 
     def _needs(self, met: bool, what: str, *names: str) -> None:
         """Refuse options that were given although what they act on was not asked for."""
@@ -53,6 +56,10 @@ class StudyOptions(CohortOptions):
                     f"{flag_of(field.name)} applies only with {what}. Leave it out, or add that."
                 )
 
+    def refuse_for_binary(self) -> None:
+        """Stop at an option that only an outcome with follow-up can use."""
+        self._needs(False, "an outcome with follow-up", "censoring_weights", "censor_at")
+
     @property
     def times(self) -> tuple[float, ...]:
         """The horizons as rising numbers."""
@@ -61,7 +68,32 @@ class StudyOptions(CohortOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions(StudyOptions):
+class FollowUpOptions(StudyOptions):
+    """The follow-up that a fit uses."""
+
+    censor_at: str = "auto"
+    """auto, never, or a time past which follow-up is ignored. auto cuts at the last horizon: in an
+    update always, and otherwise if the effects differ after it."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.stated_end(self.times)
+
+    def stated_end(self, horizons: Sequence[float]) -> float | None:
+        """The time at which follow-up is to end: infinite for never, and None for auto."""
+        if self.censor_at in ("auto", "never"):
+            return None if self.censor_at == "auto" else math.inf
+        end = _number("censor_at", self.censor_at, 0, math.inf, "auto, never or a time above zero")
+        if end < max(horizons, default=0):
+            raise OptionError(
+                f"--censor-at {self.censor_at} is before the horizon of {number(max(horizons))}. "
+                "Give a later time, or earlier --horizons."
+            )
+        return end
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(FollowUpOptions):
     """How a model is chosen and fitted."""
 
     select: Literal["none", "backward", "forward", "lasso", "lasso-backward"] = "none"
@@ -153,6 +185,9 @@ class ResamplingOptions(JudgingOptions):
 
     bootstrap: int = 200
     """The number of resamples. 0 skips them."""
+    correction: Literal["auto", "optimism"] = "auto"
+    """auto is the .632+ bootstrap, which holds in small cohorts. optimism is Harrell's bootstrap,
+    as in rms."""
     jobs: int | None = None
     """The number of threads. By default one a core, up to 8. Results do not depend on it."""
     cluster: str | None = None
@@ -164,7 +199,7 @@ class ResamplingOptions(JudgingOptions):
         limits.RESAMPLES.check(self.bootstrap, "--bootstrap")
         if self.jobs is not None and self.jobs != -1:
             _number("jobs", self.jobs, 0, 1025, "1 to 1024, or -1 for every core")
-        self._needs(self.bootstrap > 0, "--bootstrap above 0", "cluster", "shrink")
+        self._needs(self.bootstrap > 0, "--bootstrap above 0", "cluster", "shrink", "correction")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,7 +230,7 @@ class ValidateOptions(JudgingOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class UpdateOptions(ValidateOptions, ResamplingOptions):
+class UpdateOptions(ValidateOptions, ResamplingOptions, FollowUpOptions):
     """How a model is adapted to other patients."""
 
     method: Literal["intercept", "slope", "refit", "auto"] = "auto"

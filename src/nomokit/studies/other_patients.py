@@ -1,6 +1,6 @@
 """The patients that a newly developed model is tested on: held out, or from elsewhere."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,11 +9,12 @@ import numpy as np
 
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.reading import Source
-from nomokit.errors import OptionError
+from nomokit.errors import DataError, OptionError
 from nomokit.findings import Finding, flag
 from nomokit.kinds.assessment import Plan
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
+from nomokit.studies.fingerprint import remembering, was_fitted_to
 from nomokit.studies.options import DevelopOptions
 from nomokit.studies.validate import Validation, read_cohorts, refuse_reserved_name, validate_model
 from nomokit.wording import count, quoted
@@ -27,12 +28,24 @@ def check_external(external: Mapping[str, Source], options: DevelopOptions) -> N
 
 
 def read_external(
-    external: Mapping[str, Source], source: Source, model: Model, options: DevelopOptions
+    external: Mapping[str, Source],
+    source: Source,
+    model: Model,
+    own: Sequence[Cohort],
+    options: DevelopOptions,
 ) -> list[Cohort]:
-    return [
+    """The other cohorts. One that holds just the model's `own` patients stops the run."""
+    cohorts = [
         read_cohorts(each, [model], None, _for_external(each, source, options), name)[0]
         for name, each in external.items()
     ]
+    for cohort in cohorts:
+        if was_fitted_to(remembering(model, *(c for c in own if len(c) == len(cohort))), cohort):
+            raise DataError(
+                f"The external cohort {cohort.name!r} holds the very patients that the model was "
+                "developed on. Give other patients, or leave it out of --external."
+            )
+    return cohorts
 
 
 def _for_external(external: Source, source: Source, options: DevelopOptions) -> DevelopOptions:

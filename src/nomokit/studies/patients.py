@@ -1,6 +1,6 @@
 """From a checked cohort to the complete, ordered patients that are analysed."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -10,10 +10,9 @@ from nomokit.arrays import EVENT, Columns, Ints
 from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
 from nomokit.findings import Finding, flag, note
-from nomokit.fitting.imputation import Variable, impute
 from nomokit.fitting.samples import Sample
 from nomokit.kinds.kind import kind_of
-from nomokit.model.predictors import Categorical
+from nomokit.studies.imputing import Imputation, Reading, impute
 from nomokit.studies.options import StudyOptions
 from nomokit.wording import count, listing
 
@@ -27,6 +26,7 @@ class Stream(IntEnum):
     IMPUTATION = 1
     FOLDS = 2
     RESAMPLE = 3
+    CUTOFF = 4
 
 
 def generator(seed: int, stream: Stream, index: int = 0) -> np.random.Generator:
@@ -35,11 +35,23 @@ def generator(seed: int, stream: Stream, index: int = 0) -> np.random.Generator:
 
 @dataclass(frozen=True, eq=False)
 class Patients:
-    """`cohort` still has its gaps. `completed` has one set of columns for each imputation."""
+    """A cohort, which still has its gaps, with its outcomes and columns in each imputed set.
+
+    The sets' `samples` differ only in their rates of censoring, where those depend on risk.
+    """
 
     cohort: Cohort
-    sample: Sample
+    samples: tuple[Sample, ...]
     completed: tuple[Columns, ...]
+    imputation: Imputation | None = None
+
+    @property
+    def sample(self) -> Sample:
+        return self.samples[0]
+
+    @property
+    def censored_by_risk(self) -> bool:
+        return len(self.sample.loss_rates) > 0
 
     @property
     def imputed(self) -> bool:
@@ -48,7 +60,9 @@ class Patients:
     def take(self, rows: Ints) -> "Patients":
         """These rows, in rising order, with the values already imputed for them."""
         completed = tuple({n: v[rows] for n, v in each.items()} for each in self.completed)
-        return Patients(self.cohort.take(rows), self.sample.take(rows), completed)
+        return Patients(
+            self.cohort.take(rows), tuple(s.take(rows) for s in self.samples), completed
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +84,9 @@ def decide_on_gaps(cohort: Cohort, options: StudyOptions, reorder: bool = True) 
         cohort = cohort.take(_canonical_order(cohort))
     incomplete = cohort.incomplete
     lacking, nobody = int(incomplete.sum()), cohort.take(np.empty(0, np.int64))
+    idle = (note("Nothing was imputed, so --auxiliary was not used."),) * bool(cohort.auxiliaries)
     if not lacking:
-        return Sorting(cohort, nobody, ())
+        return Sorting(cohort, nobody, idle)
     gaps = {name: int(np.isnan(values).sum()) for name, values in cohort.columns.items()}
     which = listing(
         f"{name} in {gaps[name]:,}" for name in sorted(gaps, key=lambda n: -gaps[n]) if gaps[name]
@@ -88,7 +103,7 @@ def decide_on_gaps(cohort: Cohort, options: StudyOptions, reorder: bool = True) 
         raise DataError(f"{said} That leaves nobody. Leave out the emptiest columns.")
     risk = " Leaving out so many can bias the results." if share > MOST_DROPPED else ""
     finding = Finding(f"{said} They were left out.{risk}", serious=bool(risk))
-    return Sorting(cohort.take(~incomplete), cohort.take(incomplete), (finding,))
+    return Sorting(cohort.take(~incomplete), cohort.take(incomplete), (finding, *idle))
 
 
 def _canonical_order(cohort: Cohort) -> Ints:
@@ -96,6 +111,7 @@ def _canonical_order(cohort: Cohort) -> Ints:
     # The last key leads. Groups only break ties, so asking for subgroups changes no other result.
     keys = [
         *cohort.groups.values(),
+        *cohort.auxiliary_columns.values(),
         *(cohort.columns[name] for name in sorted(cohort.columns)[:30]),
     ]
     # Small whole numbers sort in linear time.
@@ -119,40 +135,34 @@ def split(cohort: Cohort, share: float | None, seed: int) -> tuple[Cohort, Cohor
     return cohort.take(~held), replace(cohort.take(held), name="holdout")
 
 
-def complete(cohort: Cohort, options: StudyOptions) -> Patients:
-    """Order the patients for the likelihood, and impute any gaps from these patients alone."""
-    build = kind_of(cohort.outcome).sample
-    if not build.in_order(cohort.status, cohort.time):
-        cohort = cohort.take(build.ordering(cohort.status, cohort.time))
-    sample = build.of(cohort.status, cohort.time)
-    if not sample.can_fit:
+def in_order(cohort: Cohort) -> Cohort:
+    """The patients in the order that the likelihood needs. Too few of either outcome stops."""
+    if not cohort.events or (cohort.time is None and cohort.events == len(cohort)):
         raise DataError(
             f"The {count(len(cohort), 'patient')} used from {cohort.name!r} have "
             f"{count(cohort.events, 'event')}. Patients with and without the event are needed; "
             "check the outcome, and any rows that were left out."
         )
-    share = float(cohort.incomplete.mean())
-    if not share:
-        return Patients(cohort, sample, (cohort.columns,))
-    for name, values in cohort.columns.items():
-        if np.isnan(values).all():
-            raise DataError(
-                f"Column {name!r} is empty for every patient in {cohort.name!r}, so it cannot be "
-                "imputed. Fill it in, or use a model without it."
-            )
-    # Very large cohorts need few sets, as their estimates hardly vary.
-    sets = options.imputations or min(
-        max(math.ceil(100 * share), 20), 50, max(2_000_000 // len(cohort), 5)
-    )
-    streams = (generator(options.seed, Stream.IMPUTATION, index) for index in range(sets))
-    return Patients(cohort, sample, tuple(impute_once(cohort, sample, rng) for rng in streams))
+    build = kind_of(cohort.outcome).sample
+    if build.in_order(cohort.status, cohort.time):
+        return cohort
+    return cohort.take(build.ordering(cohort.status, cohort.time))
 
 
-def impute_once(cohort: Cohort, sample: Sample, rng: np.random.Generator) -> Columns:
-    """Inputs only: splines and ratios are built again from them."""
-    variables = [
-        Variable(cohort.columns[p.name], len(p.levels) if isinstance(p, Categorical) else 0)
-        for p in cohort.predictors
+def complete(
+    readings: Sequence[Reading], horizons: Sequence[float], options: StudyOptions
+) -> list[Patients]:
+    """Each model's reading of the same patients, with any gaps imputed once, from them alone."""
+    cohorts = [in_order(cohort) for cohort, _ in readings]
+    if cohorts[0].time is None:
+        options.refuse_for_binary()
+    sample = kind_of(cohorts[0].outcome).sample.of(cohorts[0].status, cohorts[0].time)
+    if not any(cohort.incomplete.any() for cohort in cohorts):
+        return [Patients(cohort, (sample,), (cohort.columns,)) for cohort in cohorts]
+    readings = [(cohort, design) for cohort, (_, design) in zip(cohorts, readings, strict=True)]
+    rng = generator(options.seed, Stream.IMPUTATION)
+    imputed = impute(readings, sample, max(horizons, default=0), options.imputations, rng)
+    return [
+        Patients(cohort, (sample,) * len(completed), completed, imputation)
+        for cohort, (imputation, completed) in zip(cohorts, imputed, strict=True)
     ]
-    filled = impute(variables, sample, rng)
-    return {p.name: values for p, values in zip(cohort.predictors, filled, strict=True)}

@@ -1,5 +1,6 @@
 """Running a recipe on patients, and turning its coefficients into a model."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,13 +9,16 @@ import numpy as np
 from nomokit.arrays import Floats
 from nomokit.errors import OptionError
 from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.late_effects import LateEffects
 from nomokit.fitting.recipe import Recipe, Result
 from nomokit.fitting.regression import Fit, Problem, fit_terms
+from nomokit.fitting.samples import FineGraySample
 from nomokit.fitting.standard import Standardiser, standardise
 from nomokit.metrics.rubin import pooled_covariance
 from nomokit.model.design import Design
 from nomokit.model.model import Baseline, Model, Origin
 from nomokit.studies.horizons import baseline_times
+from nomokit.studies.losses import weigh_losses
 from nomokit.studies.options import FitOptions
 from nomokit.studies.patients import Patients, Stream, generator
 from nomokit.wording import number, quoted, suggestion
@@ -22,12 +26,22 @@ from nomokit.wording import number, quoted, suggestion
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
-    """Patients as standard columns: one problem for each imputed set."""
+    """Patients as standard columns: one problem for each imputed set, followed up to `end`."""
 
     patients: Patients
     design: Design
     standardiser: Standardiser
     problems: tuple[Problem, ...]
+    end: float = math.inf
+
+    def until(self, end: float) -> "Workspace":
+        return replace(self, problems=tuple(each.until(end) for each in self.problems), end=end)
+
+    def with_outcomes_of(self, patients: Patients) -> "Workspace":
+        """The same patients, with all their follow-up and these rates of censoring."""
+        pairs = zip(self.problems, patients.samples, strict=True)
+        problems = tuple(replace(problem, sample=sample) for problem, sample in pairs)
+        return Workspace(patients, self.design, self.standardiser, problems)
 
     def stacked(self) -> Problem:
         """All the imputed sets as one, each at a weight of 1/m, for choosing terms."""
@@ -37,7 +51,7 @@ class Workspace:
         rows = np.repeat(np.arange(len(first.sample)), sets)
         z = np.stack([problem.z for problem in self.problems], axis=2).reshape(len(first.z), -1)
         sample = first.sample.take(rows).weighted(np.full(len(rows), 1 / sets))
-        return Problem(z, first.layout, sample, rows)
+        return Problem(z, first.layout, sample, rows).until(self.end)
 
 
 def prepare(
@@ -53,7 +67,8 @@ def prepare(
         )
         standard.append(z)
     standard += [standardiser.apply(matrix) for matrix in matrices]
-    problems = (Problem(z, standardiser.layout, sample, np.arange(rows)) for z in standard)
+    pairs, everyone = zip(standard, patients.samples, strict=True), np.arange(rows)
+    problems = (Problem(z, standardiser.layout, own, everyone) for z, own in pairs)
     return Workspace(patients, design, standardiser, tuple(problems))
 
 
@@ -63,7 +78,10 @@ def kept_terms(options: FitOptions, design: Design) -> set[int]:
     return kept | {margin for term in kept for margin in design.margins[term]}
 
 
-def recipe_for(options: FitOptions, design: Design, candidates: Sequence[int]) -> Recipe:
+def recipe_for(
+    options: FitOptions, space: Workspace, candidates: Sequence[int], horizons: Sequence[float]
+) -> Recipe:
+    design, end = space.design, options.stated_end(horizons)
     return Recipe(
         terms=tuple(candidates),
         keep=tuple(sorted(kept_terms(options, design) & set(candidates))),
@@ -73,7 +91,18 @@ def recipe_for(options: FitOptions, design: Design, candidates: Sequence[int]) -
         alpha=options.alpha or 0.05,
         penalty=options.lasso_penalty,
         refit=options.refit,
+        until=end or math.inf,
+        late=LateEffects(max(horizons), _known_shares(space)) if horizons and not end else None,
     )
+
+
+def _known_shares(space: Workspace) -> Floats:
+    """For each standard column, the share of patients whose value of it is not imputed."""
+    layout, columns = space.standardiser.layout, space.patients.cohort.columns
+    shares = np.ones(layout.size)
+    for name, terms in space.design.terms_of.items() if space.patients.imputed else ():
+        shares[layout.columns(terms)] *= np.mean(~np.isnan(columns[name]))
+    return shares
 
 
 def _terms_named(name: str, design: Design) -> list[int]:
@@ -98,8 +127,9 @@ def _terms_named(name: str, design: Design) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """How the terms were chosen, and their fit in each imputed set."""
+    """How the terms were chosen, and their fit in each imputed set. `space` is what they saw."""
 
+    space: Workspace
     result: Result
     fits: tuple[Fit, ...]
 
@@ -108,18 +138,33 @@ class Trained:
         return tuple(sorted({term for fit in self.fits for term in fit.separated}))
 
 
-def train(space: Workspace, recipe: Recipe, seed: int) -> Trained:
-    """With imputation, terms are chosen on the stacked sets and then fitted in each."""
-    rng = generator(seed, Stream.FOLDS)
-    if len(space.problems) == 1:
-        result = recipe.run(space.problems[0], rng)
-        return Trained(result, (result.fit,))
-    result = recipe.run(space.stacked() if recipe.selects else space.problems[0], rng)
-    if recipe.penalises:
-        return Trained(result, (result.fit,) * len(space.problems))
+def train(
+    space: Workspace, recipe: Recipe, horizons: Sequence[float], options: FitOptions
+) -> Trained:
+    """Fine and Gray's likelihood holds censoring weights, so it is fitted again if those change."""
+    trained = _train(space, recipe, options.seed)
+    if isinstance(space.patients.sample, FineGraySample):
+        scores = [
+            combine(p.z, fit.beta) for p, fit in zip(space.problems, trained.fits, strict=True)
+        ]
+        patients = weigh_losses(space.patients, [scores], horizons, options)
+        if patients.censored_by_risk:
+            return _train(space.with_outcomes_of(patients), recipe, options.seed)
+    return trained
+
+
+def _train(space: Workspace, recipe: Recipe, seed: int) -> Trained:
+    """With imputation, terms and follow-up are chosen on the stacked sets, then fitted in each."""
+    chooses = recipe.selects or recipe.late
+    result = recipe.run(
+        space.stacked() if chooses else space.problems[0], generator(seed, Stream.FOLDS)
+    )
+    space = space.until(result.until)
+    if len(space.problems) == 1 or recipe.penalises:
+        return Trained(space, result, (result.fit,) * len(space.problems))
     fits = (fit_terms(each, result.fit.terms, result.fit.beta) for each in space.problems)
     pairs = zip(fits, space.problems, strict=True)
-    return Trained(result, tuple(recipe.finish(fit, each) for fit, each in pairs))
+    return Trained(space, result, tuple(recipe.finish(fit, each) for fit, each in pairs))
 
 
 def model_from(
@@ -127,7 +172,7 @@ def model_from(
 ) -> Model:
     """One model from the fits of the same terms, by Rubin's rules. No horizons, no baseline."""
     cohort, terms, lead = space.patients.cohort, fits[0].terms, space.standardiser.layout.lead
-    times = np.empty(0) if horizons is None else baseline_times(cohort, horizons)
+    times = np.empty(0) if horizons is None else baseline_times(cohort, horizons, space.end)
     parts = [_estimates(p, fit, times) for p, fit in zip(space.problems, fits, strict=True)]
     estimates = np.array([estimate for estimate, _ in parts])
     offsets, beta = np.split(estimates.mean(axis=0), [len(times)])

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nomokit.arrays import Floats
 from nomokit.cohort.reading import Source
 from nomokit.errors import DataError
 from nomokit.findings import Finding, flag, note
@@ -18,6 +17,8 @@ from nomokit.nomography.points import points_scale
 from nomokit.studies.bootstrap import Progress, silent
 from nomokit.studies.case_mix import summarised_here, unfittable_terms
 from nomokit.studies.checks import separation_findings
+from nomokit.studies.fingerprint import remembering
+from nomokit.studies.fit import follow_up_used
 from nomokit.studies.horizons import baseline_times
 from nomokit.studies.optimism import (
     Internal,
@@ -28,7 +29,7 @@ from nomokit.studies.optimism import (
 from nomokit.studies.options import UpdateOptions
 from nomokit.studies.patients import Stream, generator
 from nomokit.studies.training import Workspace, model_from, origin_for, prepare
-from nomokit.studies.updating import Choice, Updating
+from nomokit.studies.updating import Choice, Updating, matched_offsets
 from nomokit.studies.validate import NO_RISK, Validation, Validations, validate
 from nomokit.wording import count, quoted
 
@@ -72,7 +73,8 @@ def update(
         tested.model,
         [at.horizon for at in tested.assessment.horizons if at.horizon],
     )
-    space = prepare(tested.patients, original.design)
+    end = options.stated_end(horizons) or max(horizons, default=np.inf)
+    space = prepare(tested.patients, original.design).until(end)
     procedure, on_refit = _procedure(original, tested, space, horizons, options)
     choice = procedure.run(space.stacked(), generator(options.seed, Stream.FOLDS))
     model, on_fit = _updated(original, space, choice, horizons)
@@ -80,6 +82,8 @@ def update(
     same_ranking = options.method == "intercept" and not tested.patients.imputed
     internal = validate_internally(space, model, procedure, None, options, progress, same_ranking)
     model = _with_history(model, original, label, space, choice, internal, options)
+    if choice.method != "none":
+        model = remembering(model, tested.read, tested.cohort)
     findings = (
         *(finding for finding in before.findings if not finding.message.endswith(NO_RISK)),
         *on_refit,
@@ -105,7 +109,7 @@ def _procedure(
     offsets = predictions.offsets
     if offsets is not None and not problem.layout.lead:
         offsets = offsets + mean
-    slope = tested.assessment.metrics["slope"].value
+    slope = tested.assessment.slope.value
     if options.method == "slope" and np.isnan(slope):
         raise DataError(
             "These patients give no calibration slope: their risks are all equal, or divide the "
@@ -116,7 +120,8 @@ def _procedure(
         raise DataError(f"The model cannot be refitted, as {obstacle}. Use --method slope.")
     findings = (note(f"A refit was not considered, as {obstacle}."),) if obstacle else ()
     fit = Fit(tuple(problem.layout.terms), beta)
-    return Updating(options.method, fit, offsets, max(horizons, default=0), not obstacle), findings
+    times = np.array(horizons or [0.0])
+    return Updating(options.method, fit, offsets, times, space.end, not obstacle), findings
 
 
 def _refit_obstacle(space: Workspace) -> str:
@@ -163,13 +168,9 @@ def _with_baseline(model: Model, space: Workspace) -> Model:
     """The intercept or baseline that suits these patients, with the effects held as they are."""
     patients = space.patients
     times = baseline_times(patients.cohort, model.horizons)
-
-    def fitted(score: Floats) -> Floats:
-        mean = score.mean()
-        return np.asarray(patients.sample.offsets(score - mean, times) - mean)
-
     scores = (model.linear_predictor(each, len(patients.sample)) for each in patients.completed)
-    offsets = np.mean([fitted(score) for score in scores], axis=0)
+    pairs = zip(patients.samples, scores, strict=True)
+    offsets = np.mean([matched_offsets(sample, score, times) for sample, score in pairs], axis=0)
     if model.outcome.timed:
         return replace(model, baseline=Baseline(tuple(times.tolist()), tuple(offsets.tolist())))
     return replace(model, constant=model.constant + float(offsets[0]), baseline=Baseline())
@@ -201,6 +202,8 @@ def _with_history(
         ),
         "refit": f"every coefficient was estimated again, by {kind_of(cohort.outcome).regression}",
     }[choice.method]
+    if choice.method != "intercept" and (used := follow_up_used(space)):
+        done += f", using {used}"
     size = f"{count(len(cohort), 'patient')}, {count(cohort.events, 'event')}"
     origin = replace(
         origin_for(space.patients, model.origin),

@@ -1,13 +1,13 @@
 """The ways to adapt a model to new patients, as a procedure that resampling can replay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from nomokit.arrays import Floats
 from nomokit.fitting.arithmetic import combine
-from nomokit.fitting.links import risks_of
+from nomokit.fitting.links import offset_for, risks_of
 from nomokit.fitting.recipe import Result, shrunk
 from nomokit.fitting.regression import Fit, Problem, fit_terms
 from nomokit.fitting.samples import Sample
@@ -17,6 +17,15 @@ from nomokit.metrics.smoother import calibration_line
 
 Method: TypeAlias = Literal["none", "intercept", "slope", "refit"]
 ALPHA = 0.05
+
+
+def matched_offsets(sample: Sample, score: Floats, times: Floats) -> Floats:
+    """The baseline that makes the mean risk the observed one at each time, whatever the slope."""
+    # Where everyone has had the event, half a patient is spared, to keep the baseline finite.
+    risks = np.clip(overall_incidence(sample, times).risk[:, 0], 1e-12, 1 - 0.5 / sample.size)
+    mean = float(score.mean())
+    offsets = [offset_for(score - mean, sample.weights, risk, sample.timed) for risk in risks]
+    return np.maximum.accumulate(offsets) - mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +42,27 @@ class Updating:
     """`original` is the model in the patients' standard columns, and `offsets` its baseline.
 
     With "auto", the closed test of Vergouwe and others (Stat Med 2017;36:4529) keeps the simplest
-    update that the fullest does not beat.
+    update that the fullest does not beat. Effects are judged on follow-up to `until`.
     """
 
     method: Method | Literal["auto"]
     original: Fit
     offsets: Floats | None
-    horizon: float
+    horizons: Floats
+    until: float
     can_refit: bool
 
     def run(
         self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
     ) -> Choice:
+        problem = problem.until(self.until)
+        choice = self._choose(problem, start)
+        if choice.method in ("intercept", "slope") and problem.sample.timed:
+            score = combine(problem.z, choice.fit.beta)
+            return replace(choice, offsets=matched_offsets(problem.sample, score, self.horizons))
+        return choice
+
+    def _choose(self, problem: Problem, start: Floats | None) -> Choice:
         if self.method == "intercept":
             return Choice(shrunk(self.original, problem, 1.0), method="intercept")
         if self.method == "refit":
@@ -91,7 +109,7 @@ class Updating:
 
     def _baseline_misfit(self, sample: Sample, linked: Floats) -> float:
         """A partial likelihood cannot see the baseline, so this is the squared z of log O/E."""
-        found = overall_incidence(sample, np.array([self.horizon]))
+        found = overall_incidence(sample, self.horizons[-1:])
         actual, variance = found.risk[0, 0], found.variance[0, 0]
         expected = sample.weights @ risks_of(linked, 0.0, True) / sample.size
         return float((actual * np.log(actual / expected)) ** 2 / variance) if variance > 0 else 0.0

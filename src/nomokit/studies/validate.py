@@ -22,9 +22,12 @@ from nomokit.model.model import Model
 from nomokit.model.parser import parse_response
 from nomokit.studies.case_mix import LocalRefit, Shift, case_mix, local_refit
 from nomokit.studies.checks import check_drawing, few_events_findings, performance_findings
+from nomokit.studies.cutoffs import with_youden_corrected
 from nomokit.studies.describing import Description, Flow, by_outcome, compare_incomplete, flow_of
+from nomokit.studies.fingerprint import was_fitted_to
 from nomokit.studies.horizons import check_horizons, choose_horizons
 from nomokit.studies.judging import Part, by_subgroup, judge, plan_for, predict_sets
+from nomokit.studies.losses import loss_findings, weigh_losses
 from nomokit.studies.options import JudgingOptions, ValidateOptions
 from nomokit.studies.patients import Patients, Sorting, complete, decide_on_gaps
 from nomokit.wording import count, listing, number, quoted
@@ -39,10 +42,15 @@ NO_RISK = (
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """One model on one cohort. `model` is None for a column of risks."""
+    """One model on one cohort. `model` is None for a column of risks.
+
+    `read` has every row with an outcome, and `patients` those used. `apparent` says that the model
+    was fitted to these very patients.
+    """
 
     label: str
     model: Model | None
+    read: Cohort
     patients: Patients
     predictions: tuple[Predictions, ...]
     flow: Flow
@@ -51,6 +59,7 @@ class Validation:
     refit: LocalRefit | None
     subgroups: tuple[Part, ...]
     findings: tuple[Finding, ...]
+    apparent: bool
 
     @property
     def cohort(self) -> Cohort:
@@ -88,6 +97,20 @@ class Validations:
     findings: tuple[Finding, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    """A subject, with the patients as it reads them: all with an outcome, and those to be used."""
+
+    label: str
+    subject: Subject
+    read: Cohort
+    kept: Cohort
+
+    @property
+    def model(self) -> Model | None:
+        return None if isinstance(self.subject, str) else self.subject
+
+
 def validate(
     subjects: Mapping[str, Subject], source: Source, options: ValidateOptions
 ) -> Validations:
@@ -101,16 +124,19 @@ def validate(
         check_drawing(only, options)
     sorting = _shared_patients(cohorts, subjects, options)
     horizons, on_horizons = validation_horizons(subjects, sorting.kept, options)
-    each = []
-    for (label, subject), cohort in zip(subjects.items(), cohorts, strict=True):
-        kept = cohort.take(cohort.rows.searchsorted(sorting.kept.rows))
-        each.append(_validate(subject, label, cohort, kept, horizons, options, None))
+    entries = [
+        _Entry(label, subject, read, read.take(read.rows.searchsorted(sorting.kept.rows)))
+        for (label, subject), read in zip(subjects.items(), cohorts, strict=True)
+    ]
+    each = _validate_together(entries, horizons, options)
+    # A model on its own patients would win unfairly.
+    pairs = combinations([one for one in each if not one.apparent], 2)
     return Validations(
         options,
         tuple(each),
         by_outcome(sorting.kept, options.p_values),
         compare_incomplete(sorting, options.p_values),
-        tuple(found for pair in combinations(each, 2) for found in _differences(pair, horizons)),
+        tuple(found for pair in pairs for found in _differences(pair, horizons)),
         (*(f for one in each for f in one.findings), *sorting.findings, *on_horizons),
     )
 
@@ -131,7 +157,9 @@ def read_cohorts(
     name: str | None = None,
 ) -> tuple[Cohort, ...]:
     response = None if outcome is None else parse_response(outcome)
-    cohorts = validation_cohorts(source, subjects, response, options, options.subgroups)
+    cohorts = validation_cohorts(
+        source, subjects, response, options, options.subgroups, needs_auxiliaries=name is None
+    )
     if name is None:
         return cohorts
     # Beside the development cohort's findings, these must say whose they are.
@@ -154,7 +182,8 @@ def validate_model(
     refit: bool = True,
 ) -> Validation:
     sorting = decide_on_gaps(cohort, options)
-    found = _validate(model, "", cohort, sorting.kept, horizons, options, earlier, refit)
+    entry = _Entry("", model, cohort, sorting.kept)
+    (found,) = _validate_together([entry], horizons, options, earlier, refit)
     on_gaps = (replace(f, message=f"{cohort.name}: {f.message}") for f in sorting.findings)
     return replace(found, findings=(*found.findings, *on_gaps))
 
@@ -170,7 +199,7 @@ def _shared_patients(
     if any(isinstance(subject, str) and cohort.incomplete.any() for subject, cohort in pairs):
         if options.missing == "impute":
             raise OptionError("A column of risks cannot be imputed. Leave out --missing impute.")
-        options = replace(options, missing="drop", imputations=None)
+        options = replace(options, missing="drop", imputations=None, auxiliary=())
     return decide_on_gaps(joint, options)
 
 
@@ -193,45 +222,85 @@ def validation_horizons(
     return choose_horizons(cohort, options.times or shared)
 
 
+def _validate_together(
+    entries: Sequence[_Entry],
+    horizons: Sequence[float],
+    options: JudgingOptions,
+    earlier: Plan | None = None,
+    refit: bool = True,
+) -> list[Validation]:
+    """The subjects share one imputation and one model of censoring, so that they compare fairly."""
+    readings = [(each.kept, each.model.design if each.model else None) for each in entries]
+    completed = complete(readings, horizons, options)
+    on_horizons = check_horizons(entries[0].kept, horizons)
+    predicted = [
+        _predictions(entry, patients, horizons)
+        for entry, patients in zip(entries, completed, strict=True)
+    ]
+    scores = [[each.score for each in sets] for sets in predicted]
+    weighted = weigh_losses(completed[0], scores, horizons, options)
+    shared = (*on_horizons, *loss_findings(weighted, options))
+    found = []
+    for entry, own, predictions in zip(entries, completed, predicted, strict=True):
+        patients = replace(own, samples=weighted.samples)
+        one = _validate(entry, patients, predictions, horizons, options, earlier)
+        local = None
+        if entry.model and refit:
+            local = local_refit(entry.model, patients, max(horizons, default=math.inf))
+        found.append(replace(one, refit=local, findings=(*one.findings, *shared)))
+    return found
+
+
+def _predictions(entry: _Entry, patients: Patients, horizons: Sequence[float]) -> list[Predictions]:
+    if entry.model:
+        return predict_sets(entry.model, patients, horizons)
+    (risks,) = patients.cohort.columns.values()
+    return [from_risks(risks, entry.read.outcome.link)] * len(patients.completed)
+
+
 def _validate(
-    subject: Subject,
-    label: str,
-    read: Cohort,
-    kept: Cohort,
+    entry: _Entry,
+    patients: Patients,
+    predictions: Sequence[Predictions],
     horizons: Sequence[float],
     options: JudgingOptions,
     earlier: Plan | None,
-    refit: bool = True,
 ) -> Validation:
-    patients, kind = complete(kept, options), kind_of(read.outcome)
-    on_horizons = check_horizons(kept, horizons)
-    model = None if isinstance(subject, str) else subject
-    if model is None:
-        (risks,) = patients.cohort.columns.values()
-        predictions = [from_risks(risks, read.outcome.link)]
-    else:
-        predictions = predict_sets(model, patients, horizons)
+    label, model, read = entry.label, entry.model, entry.read
+    apparent = model is not None and was_fitted_to(model, read, entry.kept)
     plan = plan_for(patients, predictions[0], horizons, options, earlier)
     judged = judge(read.name, patients, predictions, plan)
+    if earlier is None:
+        judged = with_youden_corrected(judged, patients.sample, predictions[0], options.seed)
     where = f"of {label} in {read.name!r}" if label else f"in {read.name!r}"
     findings = (
+        *([_own_patients_flag(label, read)] if apparent else []),
         *read.findings,
-        *on_horizons,
         *few_events_findings(judged, read.outcome.timed),
-        *performance_findings(kind, judged, where),
+        *performance_findings(kind_of(read.outcome), judged, where),
         *_prediction_findings(label or "The model", predictions[0]),
     )
     return Validation(
         label,
         model,
+        read,
         patients,
         tuple(predictions),
-        flow_of(read, kept),
-        judged,
-        case_mix(model, kept) if model else (),
-        local_refit(model, patients) if model and refit else None,
+        flow_of(read, entry.kept),
+        replace(judged, name="apparent") if apparent else judged,
+        case_mix(model, entry.kept) if model else (),
+        None,
         by_subgroup(patients, predictions, plan, options.subgroups),
         findings,
+        apparent,
+    )
+
+
+def _own_patients_flag(label: str, cohort: Cohort) -> Finding:
+    return flag(
+        f"{cohort.name!r} holds the development patients of {label!r}: it was fitted to them. Its "
+        "figures here are apparent, so too optimistic, and no paired test includes it. Give other "
+        "patients, or read the corrected figures of `nomokit develop`."
     )
 
 
@@ -249,8 +318,7 @@ def _prediction_findings(label: str, predictions: Predictions) -> list[Finding]:
 
 def _differences(pair: Sequence[Validation], horizons: Sequence[float]) -> list[Difference]:
     first, second = pair
-    kind, times = kind_of(first.cohort.outcome), np.array(horizons or [0.0])
-    sets = range(max(len(each.predictions) for each in pair))
-    by_set = [[each.predictions[at % len(each.predictions)] for each in pair] for at in sets]
-    gaps = pooled([paired_differences(kind, first.patients.sample, both, times) for both in by_set])
+    times = np.array(horizons or [0.0])
+    sets = zip(first.patients.samples, first.predictions, second.predictions, strict=True)
+    gaps = pooled([paired_differences(sample, both, times) for sample, *both in sets])
     return [Difference(first.label, second.label, *key, gap) for key, gap in gaps.items()]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from random_models import KINDS, random_model
 
+import nomokit as nk
 from nomokit import limits
 from nomokit.errors import LimitError, ModelError
 from nomokit.model.design import Design
@@ -72,6 +73,13 @@ def test_version_1_files_still_open_and_predict_what_they_did(name):
         assert model.risk_interval(columns, horizon).upper == pytest.approx(uppers, 1e-10)
 
 
+def test_a_version_2_file_keeps_its_keys_and_knows_its_patients():
+    path = FROZEN.with_name("version2") / "survival.json"
+    model = read_model(path)
+    assert json.loads(model_json(model)) == json.loads(path.read_text(encoding="utf-8"))
+    assert set(nk.validate(path, nk.example("gbsg")).performance.cohort) == {"apparent"}
+
+
 def test_the_full_form_can_be_typed_as_toml():
     model = parse_model("""
         format = "nomokit-model"
@@ -109,7 +117,7 @@ def backwards(values):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        ("version", 2, "`version` is 2, from a newer nomokit.*upgrade"),
+        ("version", 3, "`version` is 3, from a newer nomokit.*upgrade"),
         ("version", "1", "`version` is wrong"),
         ("format", "other", "not a nomokit model"),
         ("constnat", 1, "`constnat` is not a known key. Did you mean 'constant'"),

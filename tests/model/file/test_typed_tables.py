@@ -171,7 +171,7 @@ def test_a_mistake_in_a_term_names_its_key_and_remedy(predictors, effects, messa
         (BINARY, "risk = 0.1", "`baseline.risk` is not for a binary outcome"),
         (BINARY, "intercept = 1\n[odds_ratios]\nage = 1", r"does not go with \[coefficients\]"),
         (f"points_per_unit = 20\n{BINARY}", "", r"`points_per_unit` goes with \[points\]"),
-        (f"version = 2\n{BINARY}", "", "from a newer nomokit"),
+        (f"version = 3\n{BINARY}", "", "from a newer nomokit"),
     ],
 )
 def test_a_mistake_in_a_baseline_names_its_key_and_remedy(head, rest, message):

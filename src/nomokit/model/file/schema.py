@@ -1,4 +1,7 @@
-"""The full form of the file, version 1: its keys, and the model that they make."""
+"""The full form of the file, versions 1 and 2: its keys, and the model that they make.
+
+Version 2 only adds keys, each with a default.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -11,7 +14,7 @@ from nomokit.model.file.checks import check_model
 from nomokit.model.file.mistakes import require, require_length
 from nomokit.model.file.writing import TAGS
 from nomokit.model.model import Baseline, Matrix, Model, Origin
-from nomokit.model.outcome import Outcome
+from nomokit.model.outcome import KindName, Outcome, TimeUnit
 from nomokit.model.terms import Basis, Term, Transform
 from nomokit.wording import quoted
 
@@ -110,18 +113,52 @@ class _Term(Keys):
         return term
 
 
+class _Origin(Keys):
+    source: Literal["developed", "typed", "updated"]
+    title: str = ""
+    citation: str = ""
+    population: str = ""
+    patients: int | None = None
+    events: int | None = None
+    follow_up: float | None = None
+    history: tuple[str, ...] = ()
+    validation: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
+    no_interval: str = ""
+    cohort_digests: tuple[str, ...] = ()
+
+
+class _Outcome(Keys):
+    kind: KindName
+    label: str = ""
+    status: str | None = None
+    time: str | None = None
+    start: str | None = None
+    time_unit: TimeUnit | None = None
+    event: tuple[str, ...] = ()
+    competing: tuple[str, ...] = ()
+    censored: tuple[str, ...] = ()
+
+
+class _Baseline(Keys):
+    times: tuple[float, ...] = ()
+    offsets: tuple[float, ...] = (0.0,)
+    variances: tuple[float, ...] | None = None
+    covariances: Matrix | None = None
+
+
 class _File(Keys):
     format: str
     version: int
     equation: str = ""
-    origin: Origin
-    outcome: Outcome
+    origin: _Origin
+    outcome: _Outcome
     horizons: tuple[Positive, ...] = ()
     predictors: tuple[Annotated[_Numeric | _Categorical, Field(discriminator="type")], ...]
     terms: tuple[_Term, ...]
     constant: float
     points_per_unit: Positive | None = None
-    baseline: Baseline | None = None
+    baseline: _Baseline | None = None
     covariance: Matrix | None = None
 
 
@@ -133,13 +170,13 @@ def full_model(data: dict[str, Any]) -> Model:
     terms = tuple(term.value(f"terms[{at}]") for at, term in enumerate(file.terms, start=1))
     centres = (term.centre or (0.0,) * len(term.coefficients) for term in file.terms)
     model = Model(
-        outcome=file.outcome,
+        outcome=Outcome(**dict(file.outcome)),
         design=Design(tuple(predictor.value() for predictor in file.predictors), terms),
         coefficients=coefficients,
         centre=tuple(value for centre in centres for value in centre),
         constant=file.constant,
-        baseline=file.baseline,
-        origin=file.origin,
+        baseline=Baseline(**dict(file.baseline)) if file.baseline else None,
+        origin=Origin(**dict(file.origin)),
         horizons=file.horizons,
         covariance=file.covariance,
         points_per_unit=file.points_per_unit,

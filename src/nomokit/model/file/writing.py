@@ -11,7 +11,7 @@ from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.model.terms import Cut, Levels, Line, Lookup, Polynomial, Spline
 
-FORMAT, VERSION = "nomokit-model", 1
+FORMAT, VERSION = "nomokit-model", 2
 TAGS: dict[type, str] = {
     Numeric: "numeric",
     Categorical: "categorical",

@@ -13,6 +13,7 @@ from nomokit.metrics.calibration import Calibration
 from nomokit.model.outcome import Outcome
 from nomokit.output.figures.labels import shortened
 from nomokit.output.figures.marks import (
+    APPARENT,
     CORRECTED,
     REFERENCE,
     Entry,
@@ -47,16 +48,18 @@ def calibration_figure(views: Sequence[tuple[str, AtHorizon]], outcome: Outcome)
 
 def _calibration_panel(axes: Axes, found: Calibration) -> list[Entry]:
     groups, x = found.groups, found.group_risks
-    top = min(1.0, 1.08 * np.nanmax([*found.risks, *groups.upper, *found.curve.value, 0.01]))
+    top = min(1.0, 1.08 * np.nanmax([*found.risks, *x, *groups.upper, *found.curve.value, 0.01]))
     ideal = axes.plot([0, top], [0, top], **REFERENCE)[0]
-    curve = shade(axes, found.risks, found.curve, ACCENT)
+    entries: list[Entry] = [(ideal, "Ideal")]
+    if len(found.risks):
+        entries.append((shade(axes, found.risks, found.curve, ACCENT), "Smooth, 95% band"))
     axes.vlines(x, groups.lower, groups.upper, color=INK, linewidth=0.7)
     dots = axes.plot(x, groups.value, "o", color=INK, markersize=3.2)[0]
-    entries: list[Entry] = [(ideal, "Ideal"), (curve, "Smooth, 95% band"), (dots, "Groups, 95% CI")]
+    entries.append((dots, "Groups, 95% CI"))
     if found.corrected_curve is not None and found.corrected_groups is not None:
         line = axes.plot(found.risks, found.corrected_curve, **CORRECTED)[0]
         marks = axes.plot(x, found.corrected_groups, "x", color=HIGHLIGHT, markersize=4.5)[0]
-        entries.append(((line, marks), "Corrected for optimism"))
+        entries.append(((line, marks) if len(found.risks) else marks, "Corrected for optimism"))
     _spread_beneath(axes, found, top)
     ticks = [t for t in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top) if t <= top + 1e-9]
     axes.set(xlim=(0, top), ylim=(-0.175 * top, top), xticks=ticks, yticks=ticks)
@@ -133,14 +136,16 @@ def _decision_panel(axes: Axes, models: Mapping[str, AtHorizon]) -> list[Entry]:
     for colour, (label, at) in zip(cycle(PALETTE), models.items(), strict=False):
         if found := at.decision:
             curves.append(found)
-            line = shade(axes, found.thresholds, found.benefit, colour)
+            line = shade(axes, found.thresholds, found.corrected or found.benefit, colour)
             entries.append((line, shortened(label, 2.6, 7)))
-            if found.corrected is not None:
-                line = axes.plot(found.thresholds, found.corrected, **CORRECTED)[0]
-                entries.append((line, "Corrected for optimism"))
+            if found.corrected:
+                line = axes.plot(found.thresholds, found.benefit.value, **APPARENT)[0]
+                entries.append((line, "Before correction for optimism"))
     widest = max(curves, key=lambda found: found.thresholds[-1])
     everyone = axes.plot(widest.thresholds, widest.treat_all, **REFERENCE)[0]
-    top = 1.05 * np.nanmax([1e-3, *widest.treat_all, *widest.benefit.upper])
+    # Near a threshold of 1 a band can be of any width, so its first value alone sets the scale.
+    bands = [found.corrected or found.benefit for found in curves]
+    top = 1.05 * np.nanmax([1e-3, *widest.treat_all, *(band.upper[0] for band in bands)])
     harm = min(found.benefit.value.min() for found in curves)
     bottom = np.clip(1.1 * harm, -0.5 * top, -0.15 * top)
     axes.set(xlim=(0, widest.thresholds[-1]), ylim=(bottom, top))

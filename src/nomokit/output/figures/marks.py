@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from nomokit.arrays import Floats
 from nomokit.metrics.estimate import Band
 from nomokit.output.figures.fonts import text_inches
-from nomokit.output.figures.style import HIGHLIGHT, MUTED
+from nomokit.output.figures.style import HIGHLIGHT, INK, MUTED
 from nomokit.wording import number
 
 Entry: TypeAlias = tuple[Any, str]
@@ -19,6 +19,7 @@ Entry: TypeAlias = tuple[Any, str]
 DASHED = (0, (4, 3))
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": DASHED}
 CORRECTED: dict[str, Any] = {"color": HIGHLIGHT, "linewidth": 1, "linestyle": (0, (2.5, 2.5))}
+APPARENT: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (1, 1.5))}
 _LEGEND: dict[str, Any] = {"fontsize": 7, "handlelength": 1.6, "labelspacing": 0.3}
 
 

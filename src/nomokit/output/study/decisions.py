@@ -32,10 +32,9 @@ _COUNTS = {
 }
 _SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 _RATIOS = {"lr_positive": "LR+", "lr_negative": "LR−"}
-_YOUDEN = (
-    " *Chosen to make sensitivity + specificity largest in the first cohort, where it therefore "
-    "looks better than it is."
-)
+_YOUDEN = " *Chosen to make sensitivity + specificity largest."
+_CORRECTED = " †Corrected for optimism; tables/cutoffs.csv also has the apparent figures."
+_FLATTERED = " Where that choice was made and is not corrected for, it looks better than it is."
 View = tuple[Series, AtHorizon]
 
 
@@ -65,6 +64,11 @@ def _curve_pictures(drawn: Sequence[Series], outcome: Outcome, shared: bool) -> 
         "Decision curves, with 95% bands. Net benefit is the share of patients rightly treated, "
         "less the share needlessly treated multiplied by the odds of the threshold."
     )
+    if any(
+        at.decision and at.decision.corrected
+        for at in drawn[-1 if shared else 0].assessment.horizons
+    ):
+        caption += " On a model's own patients, the curve and band are corrected for optimism."
     views = [
         (cohort, models)
         for (cohort, _), models in panels.items()
@@ -77,7 +81,8 @@ def _curve_pictures(drawn: Sequence[Series], outcome: Outcome, shared: bool) -> 
 
 
 def _name(cutoff: Cutoff) -> str:
-    return f"{number(100 * cutoff.threshold.risk, 3)}%" + " (Youden)*" * cutoff.threshold.from_data
+    marks = " (Youden)*" * cutoff.threshold.from_data + "†" * bool(cutoff.corrected)
+    return f"{number(100 * cutoff.threshold.risk, 3)}%{marks}"
 
 
 def _grouped(
@@ -87,7 +92,7 @@ def _grouped(
     for each, at in views:
         when = at_horizon(outcome, at.horizon, ", ")
         rows += [[each.label + when]] * (len(views) > 1 or bool(when))
-        rows += [[_name(cutoff), *row] for cutoff in at.cutoffs for row in rows_of(cutoff)]
+        rows += [[_name(cutoff), *row] for cutoff in at.cutoffs for row in rows_of(cutoff.honest)]
     return rows
 
 
@@ -101,7 +106,11 @@ def _cutoff_tables(views: Sequence[View], outcome: Outcome) -> list[Block]:
         return [row + [cells.with_interval(getattr(cutoff, name), 2) for name in _RATIOS]]
 
     chosen = "A patient is positive when the risk is above the cut-off."
-    chosen += _YOUDEN * any(each.threshold.from_data for _, at in views for each in at.cutoffs)
+    cutoffs = [each for _, at in views for each in at.cutoffs]
+    corrected = any(each.corrected for each in cutoffs)
+    if any(each.threshold.from_data for each in cutoffs):
+        chosen += _YOUDEN + _FLATTERED * (not corrected)
+    chosen += _CORRECTED * corrected
     exact = (
         "Intervals are Clopper and Pearson's"
         + ", at the sample size that censoring leaves" * outcome.timed
@@ -151,14 +160,16 @@ def _key(each: Series, at: AtHorizon, cutoff: Cutoff) -> dict[str, object]:
 
 
 def _cutoffs_frame(views: Sequence[View]) -> DataFrame:
+    def figures(cutoff: Cutoff, prefix: str) -> dict[str, float]:
+        found = {prefix + name: getattr(cutoff, name) for name in _COUNTS}
+        for name in (*_SHARES, "accuracy", *_RATIOS):
+            found |= spread(getattr(cutoff, name), prefix + name)
+        return found
+
     return DataFrame(
         _key(each, at, cutoff)
-        | {name: getattr(cutoff, name) for name in _COUNTS}
-        | {
-            k: v
-            for name in (*_SHARES, "accuracy", *_RATIOS)
-            for k, v in spread(getattr(cutoff, name), name).items()
-        }
+        | figures(cutoff, "")
+        | (figures(cutoff.corrected, "corrected_") if cutoff.corrected else {})
         for each, at in views
         for cutoff in at.cutoffs
     )
@@ -175,7 +186,7 @@ def _impact_frame(views: Sequence[View], options: JudgingOptions) -> DataFrame:
         | {f"avoided_{name}": amount for name, amount in impact.complications.items()}
         for each, at in views
         for cutoff in at.cutoffs
-        for impact in impacts(cutoff, options)
+        for impact in impacts(cutoff.honest, options)
     )
 
 
@@ -185,7 +196,7 @@ def _benefit_frame(views: Sequence[View]) -> DataFrame:
         | {"horizon": at.horizon, "threshold": threshold}
         | spread(curve.benefit.at(place), "net_benefit")
         | {"treat_all": curve.treat_all[place]}
-        | ({} if curve.corrected is None else {"corrected": curve.corrected[place]})
+        | ({} if curve.corrected is None else spread(curve.corrected.at(place), "corrected"))
         for each, at in views
         if (curve := at.decision)
         for place, threshold in enumerate(curve.thresholds)

@@ -24,6 +24,7 @@ _IGNORED = (
     "The multivariable intervals and p-values ignore selection: the same data chose these terms, "
     "so the intervals are too narrow and the p-values too small."
 )
+_ALL_FOLLOW_UP = "All follow-up was used, as no effect was found to differ after the last horizon."
 _SHRUNK = (
     "The shrinkage factor is the bootstrap's slope. Resamples reused it, so the corrected slope "
     "is no independent test of it."
@@ -78,7 +79,7 @@ def _patients(study: Development) -> Part:
 def _methods(study: Development) -> list[list[str]]:
     model, options = study.model, study.options
     patients = [
-        methods.on_rows(study.flow, study.imputations),
+        methods.on_rows(study.flow, study.internal.patients, "all the candidate terms"),
         methods.on_outcome(model.outcome, model.horizons),
     ]
     if options.holdout:
@@ -86,9 +87,13 @@ def _methods(study: Development) -> list[list[str]]:
             f"A random {options.holdout:.0%}, stratified by outcome, was held out and used for "
             "nothing but testing."
         )
+        held = study.tests[0].patients
+        patients += ["Held-out patients were imputed apart, with the model's terms."] * held.imputed
     fitting = [methods.on_terms(study.candidates), methods.on_history(model.origin.history)]
+    if study.recipe.late and not study.follow_up_used:
+        fitting.append(_ALL_FOLLOW_UP)
     judging = [
-        methods.on_metrics(model.outcome),
+        methods.on_metrics(model.outcome, [study.internal.apparent]),
         methods.on_bootstrap(study.internal, _repeated_steps(study)),
         _SHRUNK * options.shrink,
     ]
@@ -101,6 +106,7 @@ def _repeated_steps(study: Development) -> list[str]:
         "the screening": study.recipe.screen,
         "the selection": study.recipe.select != "none",
         "the tuning": study.selection.lasso and study.selection.lasso.tuning,
+        "the choice of follow-up": study.recipe.late,
         "the fit": True,
     }
     return [step for step, did in ran.items() if did]
@@ -111,7 +117,9 @@ def _elsewhere(study: Development) -> list[str]:
     if external := _external(study):
         names = listing(test.assessment.name for test in external)
         said.append(f"The model was then applied, unchanged, to {names}.")
-        said += [methods.on_rows(test.flow, len(test.predictions)) for test in external]
+        said += [
+            methods.on_rows(test.flow, test.patients, "the model's terms") for test in external
+        ]
     if study.centres:
         said.append(
             f"Each of {count(len(study.centres.parts), 'centre')} was left out in turn, and "

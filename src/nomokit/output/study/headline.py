@@ -9,8 +9,8 @@ from nomokit.wording import METRIC_NAMES
 
 
 def headline_header(outcome: Outcome, last_horizon: float | None) -> list[str]:
-    level = METRIC_NAMES["oe_ratio"] + at_horizon(outcome, last_horizon)
-    return [METRIC_NAMES[kind_of(outcome).headline], METRIC_NAMES["slope"], level]
+    when = at_horizon(outcome, last_horizon)
+    return [METRIC_NAMES[each] + when for each in (kind_of(outcome).headline, "slope", "oe_ratio")]
 
 
 def headline_cells(judged: Assessment, outcome: Outcome) -> list[str]:

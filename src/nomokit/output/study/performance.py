@@ -53,9 +53,14 @@ def _calibration_pictures(drawn: Sequence[Series], outcome: Outcome) -> list[Pic
     views = [
         (each.label, at) for each in drawn for at in each.assessment.horizons if at.calibration
     ]
+    smooth = {bool(len(at.calibration.risks)) for _, at in views if at.calibration}
     caption = (
-        "Calibration. The curve is a spline of the outcome on the predicted risk. Points are "
-        f"groups of about equal size, as {kind_of(outcome).observed}. The bars beneath show the "
+        "Calibration. "
+        + "The curve is a spline of the outcome on the predicted risk, and its points are groups "
+        "of about equal size. "
+        * (True in smooth)
+        + "A model with few distinct risks has a point for each, and no curve. " * (False in smooth)
+        + f"Observed risks are {kind_of(outcome).observed}. The bars beneath show the "
         "spread of predicted risks with and without the event, each on its own scale."
     )
     return [
@@ -65,10 +70,10 @@ def _calibration_pictures(drawn: Sequence[Series], outcome: Outcome) -> list[Pic
 
 
 def _roc_picture(series: Sequence[Series], drawn: Sequence[Series], outcome: Outcome) -> Picture:
-    apparent = next((each for each in series if each.assessment.name == "apparent"), None)
+    apparent = {each.model: each for each in series if each.assessment.name == "apparent"}
     curves = {}
     for each in drawn:
-        shown = apparent if apparent and each.assessment.name == "corrected" else each
+        shown = apparent[each.model] if each.assessment.name == "corrected" else each
         curves[each.label] = shown.assessment.horizons
     caption = "ROC curves." if len(curves) > 1 or outcome.timed else "ROC curve."
     first, *others = (horizons[-1] for horizons in curves.values())
@@ -100,9 +105,7 @@ def _table(series: Sequence[Series], outcome: Outcome, continued: bool) -> Table
             rows.append([METRIC_NAMES[metric], *cells])
         rows += [] if outcome.timed else overall
         rows += _mean_risks(horizons, [a.name == "corrected" for a in judged])
-    note = _KEY
-    if any(a.name == "corrected" for a in judged):
-        note += " A corrected interval is the apparent one, moved by the optimism."
+    note = _KEY + " The rows at a horizon use no follow-up past it." * outcome.timed
     return Table(
         f"Performance, with 95% intervals{' (continued)' * continued}.",
         ["", *(each.label for each in series)],

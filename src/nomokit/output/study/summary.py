@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from nomokit.studies.centres import Centres
     from nomokit.studies.develop import Development
     from nomokit.studies.update import Adjustment, Update
-    from nomokit.studies.validate import Difference, Validations
+    from nomokit.studies.validate import Difference, Validation, Validations
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,7 @@ def development_summary(study: "Development") -> Summary:
         where = "the hold-out" if judged.name == "holdout" else judged.name
         opening = f"In {where} ({_size(judged)}), it"
         lines.append(verdict.on_other_patients(opening, judged, outcome))
+        lines.append(verdict.usefulness(judged.horizons[-1], outcome, where))
         series.append(Series(cohort_title(judged.name), judged, name))
     lines += _on_centres(study.centres, outcome) if study.centres else []
     if study.model.design.terms and len(study.tests) == bool(study.options.holdout):
@@ -100,25 +101,34 @@ def _on_centres(centres: "Centres", outcome: Outcome) -> list[str]:
 
 def validation_summary(study: "Validations") -> Summary:
     first, several = study.each[0], len(study.each) > 1
-    outcome, judged = first.cohort.outcome, first.assessment
+    outcome, judged, cohort = first.cohort.outcome, first.assessment, first.cohort.name
     names = [
         named(each.label) if each.model else f"the column “{each.label}”" for each in study.each
     ]
     tested = f"{len(names)} models were" if several else "The model was"
-    lines = [f"{tested} tested on {_size(judged)}, from {judged.name}."]
+    lines = [f"{tested} tested on {_size(judged)}, from {cohort}."]
     for name, each in zip(names, study.each, strict=True):
         subject = name.replace("the ", "The ", 1) if name.startswith("the ") else name
-        lines.append(
-            verdict.on_other_patients(subject if several else "It", each.assessment, outcome)
-        )
-    if not several:
-        lines.append(verdict.usefulness(judged.horizons[-1], outcome))
-    lines += [
-        _on_difference(gap) for gap in study.differences if gap.metric == kind_of(outcome).headline
+        lines.append(_on_tested(subject if several else "It", each))
+    if not (several or first.apparent):
+        lines.append(verdict.usefulness(judged.horizons[-1], outcome, cohort))
+    headline = kind_of(outcome).headline, judged.horizons[-1].horizon
+    lines += [_on_difference(g) for g in study.differences if (g.metric, g.horizon) == headline]
+    title = study.options.title or f"Validation of {listing(names)} in {cohort}"
+    series = [
+        Series(e.label + " (apparent)" * e.apparent, e.assessment, e.label) for e in study.each
     ]
-    title = study.options.title or f"Validation of {listing(names)} in {judged.name}"
-    series = [Series(each.label, each.assessment, each.label) for each in study.each]
     return Summary(title, [line for line in lines if line], series, outcome)
+
+
+def _on_tested(opening: str, test: "Validation") -> str:
+    """`opening` ends with the sentence's subject. A model's own patients cannot vouch for it."""
+    if not test.apparent:
+        return verdict.on_other_patients(opening, test.assessment, test.cohort.outcome)
+    return (
+        f"{opening} {verdict.ranking(test.assessment, test.cohort.outcome)}. That figure is "
+        "apparent, so too optimistic: these are its development patients."
+    )
 
 
 def _on_difference(gap: "Difference") -> str:
@@ -132,20 +142,21 @@ def _on_difference(gap: "Difference") -> str:
 def update_summary(study: "Update") -> Summary:
     before, outcome, after = study.before.each[0], study.model.outcome, study.internal.honest
     judged, method = before.assessment, study.choice.method
-    opening = f"In {judged.name} ({_size(judged)}), the original model"
-    lines = [verdict.on_other_patients(opening, judged, outcome), *update_sentences(study)]
+    cohort = before.cohort.name
+    opening = f"In {cohort} ({_size(judged)}), the original model"
+    lines = [_on_tested(opening, before), *update_sentences(study)]
     if method != "none":
         # A new intercept leaves the effects as they were, so their slope is not overfitting.
         on_slope = (
             "Its effects are unchanged." if method == "intercept" else verdict.overfitting(after)
         )
-        lines += verdict.on_own_patients("the updated model", after, outcome, on_slope)
+        lines += verdict.on_own_patients("the updated model", after, outcome, on_slope, cohort)
         lines.append(
             "The figures after the update are internal: only other patients can validate it."
         )
     series = [Series("Original", judged, before.label)]
     series += _internal_series(study.internal, f"{before.label}, updated", "updated, ")
-    title = study.options.title or f"Update of {named(before.label)} for {judged.name}"
+    title = study.options.title or f"Update of {named(before.label)} for {cohort}"
     return Summary(title, lines, series, outcome)
 
 

@@ -76,7 +76,7 @@ def _methods(study: Update) -> list[list[str]]:
     return [
         [*on_patients(study.before), f"Then {lower_first(update_sentences(study)[0])}"],
         [
-            methods.on_metrics(study.model.outcome),
+            methods.on_metrics(study.model.outcome, [study.internal.apparent]),
             methods.on_bootstrap(study.internal, [*steps, "the update"]),
         ],
     ]

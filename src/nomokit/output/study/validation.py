@@ -20,6 +20,11 @@ from nomokit.studies.optimism import summary_line
 from nomokit.studies.validate import Validation, Validations
 from nomokit.wording import listing
 
+_YOUDEN = (
+    "Youden's cut-off was chosen again in bootstrap resamples, and its accuracy corrected by the "
+    ".632+ rule."
+)
+
 
 def validation_bundle(study: Validations, command: str, inputs: Sequence[str]) -> Bundle:
     summary, options, first = validation_summary(study), study.options, study.each[0]
@@ -42,7 +47,7 @@ def validation_bundle(study: Validations, command: str, inputs: Sequence[str]) -
         *([drawing_part(model, first.patients.completed[0], options)] if model else []),
         methods.methods_part(_methods(study), command, options.seed),
     ]
-    if model:
+    if model and not first.apparent:
         line = summary_line(model, first.assessment, f"Tested in {first.cohort.name}")
         model = replace(
             model, origin=replace(model.origin, validation=(*model.origin.validation, line))
@@ -62,9 +67,17 @@ def _sources(tests: Sequence[Validation]) -> Part:
 
 def on_patients(study: Validations) -> list[str]:
     """The first paragraph of the methods: who was studied, and what was applied to them."""
-    first, sets = study.each[0], max(len(each.predictions) for each in study.each)
+    first = study.each[0]
+    terms = (
+        "the terms of all the models, which shared the imputations"
+        if study.each[1:]
+        else "the model's terms"
+    )
     horizons = [at.horizon for at in first.assessment.horizons if at.horizon is not None]
-    said = [methods.on_rows(first.flow, sets), methods.on_outcome(first.cohort.outcome, horizons)]
+    said = [
+        methods.on_rows(first.flow, first.patients, terms),
+        methods.on_outcome(first.cohort.outcome, horizons),
+    ]
     if models := [named(each.label) for each in study.each if each.model]:
         said.append(f"Patients were scored by {listing(models)}, unchanged.")
     if columns := [f"“{each.label}”" for each in study.each if not each.model]:
@@ -73,6 +86,10 @@ def on_patients(study: Validations) -> list[str]:
 
 
 def _methods(study: Validations) -> list[list[str]]:
-    risks = any(each.predictions[0].offsets is not None for each in study.each)
+    judged = [each.assessment for each in study.each]
+    youden = _YOUDEN * any(each.corrected for one in judged for each in one.horizons[-1].cutoffs)
     paired = "Models were compared by paired tests on the same patients." * bool(study.differences)
-    return [on_patients(study), [methods.on_metrics(study.each[0].cohort.outcome, risks), paired]]
+    return [
+        on_patients(study),
+        [methods.on_metrics(study.each[0].cohort.outcome, judged), youden, paired],
+    ]

@@ -32,7 +32,7 @@ def _limits(estimate: Estimate, places: int) -> list[str]:
 
 
 def ranking(judged: Assessment, outcome: Outcome) -> str:
-    """As in "ranks 68% of pairs of patients correctly (Harrell's C 0.68, ...)"."""
+    """As in "ranks 68% of pairs of patients correctly (AUC 0.68, ...)"."""
     metric = kind_of(outcome).headline
     found = judged.estimate(metric)
     if found is None or math.isnan(found.value):
@@ -41,13 +41,13 @@ def ranking(judged: Assessment, outcome: Outcome) -> str:
         chance = ""
     else:
         chance = f", which {'is worse' if found.upper < 0.5 else 'may be no better'} than chance"
-    figure = stated(METRIC_NAMES[metric], found)
+    figure = stated(METRIC_NAMES[metric] + at_horizon(outcome, judged.horizons[-1].horizon), found)
     return f"ranks {percent(found.value, 0)} of pairs of patients correctly ({figure}){chance}"
 
 
 def overfitting(judged: Assessment) -> str:
     """What the corrected slope says of effects fitted to these patients, by its size alone."""
-    slope = judged.metrics["slope"]
+    slope = judged.slope
     if math.isnan(slope.value):
         return _NO_SLOPE
     figure = f"({stated('calibration slope', slope)})"
@@ -64,7 +64,7 @@ def overfitting(judged: Assessment) -> str:
 
 def size_of_effects(judged: Assessment) -> str:
     """What the slope says of effects that were not fitted to these patients."""
-    slope = judged.metrics["slope"]
+    slope = judged.slope
     if math.isnan(slope.value):
         return _NO_SLOPE
     figure = f"({stated('calibration slope', slope)})"
@@ -91,29 +91,35 @@ def level_of_risks(at: AtHorizon, outcome: Outcome) -> str:
     return f"Its risks{when} are {way} on average ({figures}; {stated('O/E', found)})."
 
 
-def usefulness(at: AtHorizon, outcome: Outcome) -> str:
-    """The longest run of thresholds at which the model beats treating all and treating none."""
+def usefulness(at: AtHorizon, outcome: Outcome, cohort: str) -> str:
+    """The longest run of thresholds at which the whole band is above treating all and none."""
     if at.decision is None:
         return ""
     curve = at.decision
-    benefit = curve.benefit.value if curve.corrected is None else curve.corrected
-    better = benefit > np.maximum(curve.treat_all, 0) + 0.005 * at.observed.value
+    floor = (curve.corrected or curve.benefit).lower
+    better = floor > np.maximum(curve.treat_all, 0) + 1e-9
     edges = np.flatnonzero(np.diff(better, prepend=False, append=False)).reshape(-1, 2)
-    acting = f"Acting on its risks{at_horizon(outcome, at.horizon)}"
+    acting = f"In {cohort}, acting on its risks{at_horizon(outcome, at.horizon)}"
     if not len(edges):
-        return f"{acting} is no better than treating everyone or no one, at any threshold."
+        return f"{acting} is not shown to be better than treating everyone or no one."
     start, stop = edges[np.diff(edges).argmax()]
     where = "thresholds" if stop - start > 1 else "a threshold"
     ends = dict.fromkeys(f"{number(100 * curve.thresholds[place])}%" for place in (start, stop - 1))
     return f"{acting} beats treating everyone or no one at {where} of {listing(ends, last='to')}."
 
 
-def on_own_patients(subject: str, judged: Assessment, outcome: Outcome, on_slope: str) -> list[str]:
+def on_own_patients(
+    subject: str,
+    judged: Assessment,
+    outcome: Outcome,
+    on_slope: str = "",
+    cohort: str = "the development patients",
+) -> list[str]:
     """Without a correction for optimism, the slope and net benefit would only flatter."""
     if judged.name != "corrected":
         return [f"Before any correction for optimism, {subject} {ranking(judged, outcome)}."]
     ranked = f"Corrected for optimism, {subject} {ranking(judged, outcome)}. {on_slope}"
-    return [ranked, usefulness(judged.horizons[-1], outcome)]
+    return [ranked, usefulness(judged.horizons[-1], outcome, f"{cohort}, after correction")]
 
 
 def on_other_patients(opening: str, judged: Assessment, outcome: Outcome) -> str:

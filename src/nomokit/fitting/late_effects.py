@@ -1,0 +1,91 @@
+"""Whether effects differ after a horizon, so that later follow-up would distort its risks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from nomokit.arrays import Floats
+from nomokit.fitting.arithmetic import cholesky, combine, dot, project, solve, solve_by_root
+from nomokit.fitting.compiled import kernel
+from nomokit.fitting.likelihood import evaluate, information, moved
+from nomokit.fitting.regression import Fit, Problem
+from nomokit.fitting.risk_sets import RiskSets
+
+LEVEL = 0.01
+_FEWEST_EVENTS, _MOST_COLUMNS = 10, 150
+
+
+@dataclass(frozen=True, eq=False)
+class LateEffects:
+    """Two score tests: of the whole linear predictor, and of each effect on its own.
+
+    `known` is the share of patients whose value of each standard column is not imputed.
+    """
+
+    horizon: float
+    known: Floats
+
+    def in_resamples(self) -> "LateEffects":
+        """The same test for resamples of a cohort that passed it.
+
+        A resample holds the cohort's chance differences as well as its own. Unless its statistics
+        were halved, most resamples of a large model would fail.
+        """
+        return replace(self, known=self.known / 2)
+
+    def differ(self, problem: Problem, fit: Fit, candidates: Sequence[int]) -> bool:
+        """All the candidates are tested if they are few: one that reverses is seldom selected."""
+        whole, early = problem.sample, problem.sample.until(self.horizon)
+        fewer = min(early.events, whole.events - early.events)
+        if fewer < _FEWEST_EVENTS:
+            return False
+        columns = problem.layout.columns(candidates)
+        if len(columns) > min(_MOST_COLUMNS, whole.events / 3):
+            columns = problem.layout.columns(fit.terms)
+        if not len(columns):
+            return False
+        x = problem.z if len(columns) == len(problem.z) else problem.z[columns]
+        assert whole.sets is not None
+        assert early.sets is not None
+        sides = (whole.event, whole.sets, early.event, early.sets)
+        together, apart = _statistics(
+            x, fit.beta[columns], whole.weights, *sides, np.sqrt(self.known[columns])
+        )
+        # With few events for each effect, the second statistic is not chi-squared.
+        apart = apart if fewer >= 3 * len(columns) else 0.0
+        return bool(min(chdtrc(1, together), chdtrc(len(columns), apart)) < LEVEL)
+
+
+@kernel
+def _statistics(
+    x: Floats,
+    beta: Floats,
+    weights: Floats,
+    event: Floats,
+    sets: RiskSets,
+    early_event: Floats,
+    early_sets: RiskSets,
+    trust: Floats,
+) -> tuple[float, float]:
+    """From the early score, net of what the whole of follow-up says."""
+    eta, trace = combine(x, beta), 1e-6 * dot(event, weights)
+    whole, early = (
+        evaluate(eta, event, weights, sets),
+        evaluate(eta, early_event, weights, early_sets),
+    )
+    of_whole, of_early = information(x, whole, sets), information(x, early, early_sets)
+    variance, score = np.empty(of_early.shape), project(x, early.residuals)
+    pull = project(x, whole.residuals)
+    for j in range(len(x)):
+        of_whole[j, j] += trace
+    root = cholesky(of_whole, 0.0)[0]
+    for j in range(len(x)):
+        share = solve_by_root(root, of_early[j])
+        score[j] = (score[j] - dot(share, pull)) * trust[j]
+        row = moved(of_early[j], project(of_early, share), -1.0)
+        for k in range(len(x)):
+            variance[j, k] = row[k] + (trace if j == k else 0.0)
+    along = dot(beta, score) ** 2 / max(dot(beta, project(variance, beta)), 1e-300)
+    return along, dot(score, solve(variance, score, 0.0)[0])
