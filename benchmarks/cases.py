@@ -10,9 +10,9 @@ from harness import Line, process, timed
 
 import nomokit as nk
 from nomokit.cohort.development import development_cohort
-from nomokit.cohort.options import CohortOptions
 from nomokit.examples import simulated
 from nomokit.model.parser import parse_formula
+from nomokit.spec.reading import CohortOptions
 
 MILLION = 1_000_000
 SPLINES = "Surv(months, died) ~ rcs(age, 4) + rcs(nodes, 3) + stage + grade + histology"

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from nomokit.output.figures.style import panels
-from nomokit.output.report.document import (
+from nomokit.output.document.structure import (
     Bullets,
     Bundle,
     Callout,
@@ -14,6 +13,7 @@ from nomokit.output.report.document import (
     Section,
     Table,
 )
+from nomokit.output.figures.style import panels
 
 AWKWARD = "<b>&amp;</b> ≤65 $5 to $10 =1+1 {{ 7*7 }} --> Возраст \"'"
 

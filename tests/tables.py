@@ -5,10 +5,10 @@ import pandas as pd
 
 from nomokit.api.options import build_options
 from nomokit.cohort.development import development_cohort
-from nomokit.cohort.options import CohortOptions
 from nomokit.model.learning import learn_design
 from nomokit.model.model import Baseline, Model, Origin
 from nomokit.model.parser import parse_formula
+from nomokit.spec.reading import CohortOptions
 
 
 def patients(rows=120, seed=1, **columns):

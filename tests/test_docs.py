@@ -9,7 +9,7 @@ import pytest
 
 import nomokit as nk
 from nomokit.cli.app import VERBS, run
-from nomokit.studies.options import DevelopOptions, UpdateOptions
+from nomokit.spec.options import DevelopOptions, UpdateOptions
 from nomokit.wording import flag_of
 
 ROOT = Path(__file__).parent.parent

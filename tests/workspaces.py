@@ -5,11 +5,11 @@ from from_r import OUTCOMES, PATIENTS
 
 from nomokit.api.options import build_options
 from nomokit.cohort.development import development_cohort
+from nomokit.evaluation.bootstrap import Resampler
+from nomokit.evaluation.judging import plan_for, predict_sets
+from nomokit.evaluation.modelling import run_recipe, set_up
 from nomokit.model.parser import parse_formula
-from nomokit.studies.bootstrap import Resampler
-from nomokit.studies.fit import run_recipe, set_up
-from nomokit.studies.judging import plan_for, predict_sets
-from nomokit.studies.options import DevelopOptions
+from nomokit.spec.options import DevelopOptions
 
 
 def setup_for(kind, right, table=PATIENTS, **given):

@@ -1,8 +1,22 @@
 """Every error that a user can cause. Each message gives the finding and the remedy."""
 
+from typing import Any, Unpack
+
+from nomokit.problems import Details, Problem, Severity, problem
+
 
 class NomokitError(Exception):
-    """The root of nomokit's errors. The command line prints it and exits with status 2."""
+    """The root of nomokit's errors. The command line prints it and exits with status 2.
+
+    `problem` holds its code, what it concerns, and its remedies.
+    """
+
+    def __init__(self, message: str, **details: Unpack[Details]) -> None:
+        super().__init__(message)
+        self.problem: Problem = problem(Severity.ERROR, message, **details)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class DataError(NomokitError):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from tables import flagged, model_of, patients
 
-from nomokit.cohort.options import PatientOptions
 from nomokit.cohort.patients import new_patients, stated_values
 from nomokit.errors import DataError, OptionError
+from nomokit.spec.reading import PatientOptions
 
 TABLE = patients(cores=[8, 12], size=["<=20", "a, b"])
 DESIGN = model_of(TABLE, "died ~ age + log(psa) + I(psa / cores) + size + smoker").design

@@ -5,11 +5,11 @@ import pytest
 from tables import assert_same_patients, flagged, model_of, patients, said, with_cells
 
 from nomokit.api.options import build_options
-from nomokit.cohort.options import CohortOptions
 from nomokit.cohort.validation import validation_cohorts
 from nomokit.errors import DataError, OptionError
 from nomokit.model.outcome import Outcome
 from nomokit.model.parser import parse_response
+from nomokit.spec.reading import CohortOptions
 
 BINARY = model_of(patients(), "died ~ age + log(psa) + stage + smoker")
 TIMED = model_of(patients(), "Surv(months, died) ~ age")

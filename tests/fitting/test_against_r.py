@@ -5,8 +5,8 @@ import pytest
 from from_r import OUTCOMES, PATIENTS, R
 
 import nomokit as nk
+from nomokit.evaluation.effects import contrasts, term_tests
 from nomokit.model.knots import place_knots
-from nomokit.studies.effects import contrasts, term_tests
 
 EVERY_TERM = (
     "rcs(age, 4) + log(psa) + stage + I(volume / cores) + cut(nodes, [0, 6]) + poly(a, 2) + sex * b"

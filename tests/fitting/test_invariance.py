@@ -6,7 +6,7 @@ from from_r import OUTCOMES, PATIENTS
 from workspaces import setup_for
 
 import nomokit as nk
-from nomokit.fitting.regression import Problem, fit_terms
+from nomokit.fitting.regression import Regression, fit_terms
 
 RIGHT = "rcs(age, 4) + poly(volume, 2) + a * cores + {stage} * b"
 RECIPES = [{}, {"select": "backward"}, {"select": "lasso"}]
@@ -45,14 +45,17 @@ def test_order_scale_and_reference_leave_risks_unchanged(kind, options, table):
 @pytest.mark.parametrize("seed", range(4))
 def test_integer_weights_equal_repeated_rows(kind, seed):
     table = separated() if seed % 2 else PATIENTS
-    problem = setup_for(kind, "rcs(age, 3) + stage + a", table)[0].space.problems[0]
+    regression = setup_for(kind, "rcs(age, 3) + stage + a", table)[0].space.regressions[0]
     weights = np.random.default_rng(seed).poisson(1, len(PATIENTS))
-    rows = np.repeat(problem.patients, weights)
-    repeated = Problem(
-        np.ascontiguousarray(problem.z[:, rows]), problem.layout, problem.sample.take(rows), rows
+    rows = np.repeat(regression.patients, weights)
+    repeated = Regression(
+        np.ascontiguousarray(regression.z[:, rows]),
+        regression.layout,
+        regression.sample.take(rows),
+        rows,
     )
     by_weight, by_rows = (
-        fit_terms(each, range(3)) for each in (problem.weighted(weights * 1.0), repeated)
+        fit_terms(each, range(3)) for each in (regression.weighted(weights * 1.0), repeated)
     )
     assert bool(by_weight.separated) == bool(seed % 2)
     np.testing.assert_allclose(by_weight.beta, by_rows.beta, atol=1e-7)
@@ -63,11 +66,11 @@ def test_integer_weights_equal_repeated_rows(kind, seed):
 @pytest.mark.parametrize("absent", [0, 3])
 def test_a_level_absent_from_a_resample_gets_its_terms_average(kind, absent):
     space = setup_for(kind, "stage + age")[0].space
-    problem, stage = space.problems[0], space.patients.cohort.columns["stage"]
-    fit = fit_terms(problem.weighted((stage != absent) * 1.0), [0, 1])
-    own = problem.layout.span(0)
-    effect = fit.beta[own] @ problem.z[own]
-    assert fit.helped
+    regression, stage = space.regressions[0], space.patients.cohort.columns["stage"]
+    fit = fit_terms(regression.weighted((stage != absent) * 1.0), [0, 1])
+    own = regression.layout.span(0)
+    effect = fit.beta[own] @ regression.z[own]
+    assert fit.needed_penalty
     assert effect[stage == absent] == pytest.approx(effect[stage != absent].mean())
 
 

@@ -12,7 +12,7 @@ from nomokit.examples import simulated
 from nomokit.fitting import stepwise
 from nomokit.fitting.arithmetic import combine
 from nomokit.fitting.lasso import assign_folds, fit_lasso
-from nomokit.fitting.regression import Problem
+from nomokit.fitting.regression import Regression
 
 CANDIDATES = "age + log(psa) + nodes + volume + stage + sex + a + b + c + sex:a"
 NUMBERS = "age + psa + nodes + volume + a + b + c"
@@ -39,9 +39,9 @@ def test_stepwise_matches_r(kind, search):
 @pytest.mark.parametrize("kind", OUTCOMES)
 @pytest.mark.parametrize("criterion", ["aic", "bic", "p"])
 def test_skipping_hopeless_refits_changes_no_step(kind, criterion, monkeypatch):
-    problem = setup_for(kind, CANDIDATES)[0].space.problems[0]
+    regression = setup_for(kind, CANDIDATES)[0].space.regressions[0]
     rule, rng = stepwise.Rule(criterion, 0.05, 200), np.random.default_rng(1)
-    samples = [problem.weighted(rng.poisson(0.5, 400) * 1.0) for _ in range(8)]
+    samples = [regression.weighted(rng.poisson(0.5, 400) * 1.0) for _ in range(8)]
 
     def steps():
         return [
@@ -59,9 +59,9 @@ def test_skipping_hopeless_refits_changes_no_step(kind, criterion, monkeypatch):
 @pytest.mark.parametrize("criterion", ["aic", "bic", "p"])
 def test_skipping_hopeless_additions_changes_no_step(kind, criterion, monkeypatch):
     skewed = PATIENTS.assign(volume=PATIENTS.psa**6, nodes=(PATIENTS.index % 90 == 0) * 1)
-    problem = setup_for(kind, CANDIDATES + " + factor(cores)", skewed)[0].space.problems[0]
+    regression = setup_for(kind, CANDIDATES + " + factor(cores)", skewed)[0].space.regressions[0]
     rule, rng = stepwise.Rule(criterion, 0.2, 200), np.random.default_rng(1)
-    samples = [problem.weighted(rng.poisson(share, 400) * 1.0) for share in [0.15, 1] * 15]
+    samples = [regression.weighted(rng.poisson(share, 400) * 1.0) for share in [0.15, 1] * 15]
 
     def steps():
         return [[s.term for s in stepwise.forward(p, range(11), (), rule).steps] for p in samples]
@@ -122,7 +122,9 @@ def test_lasso_matches_glmnet(key):
 
 def test_cross_validation_matches_glmnet_on_the_same_folds():
     setup, _ = setup_for("binary", NUMBERS)
-    tuning = fit_lasso(setup.space.problems[0], range(7), (), "min", positions(setup) % 10).tuning
+    tuning = fit_lasso(
+        setup.space.regressions[0], range(7), (), "min", positions(setup) % 10
+    ).tuning
     shared = min(len(tuning.penalties), len(R["lasso"]["path"]))
     np.testing.assert_allclose(tuning.penalties[:shared], R["lasso"]["path"][:shared], rtol=1e-7)
     # glmnet standardises again within each fold; we do it once.
@@ -135,12 +137,12 @@ def test_cross_validation_matches_glmnet_on_the_same_folds():
 @pytest.mark.parametrize("kind", OUTCOMES)
 @pytest.mark.parametrize("penalty", [0.05, 0.02, 0.003])
 def test_grouped_terms_meet_the_optimality_conditions(kind, penalty):
-    problem = setup_for(kind, "rcs(age, 4) + stage * sex + rcs(b, 3) + cut(volume, [40, 60]) + a")[
-        0
-    ].space.problems[0]
-    layout = problem.layout
-    beta = fit_lasso(problem, layout.terms, (), penalty, problem.patients).fit.beta
-    gradient = problem.z @ problem.sample.at(combine(problem.z, beta)).residuals / 400
+    regression = setup_for(
+        kind, "rcs(age, 4) + stage * sex + rcs(b, 3) + cut(volume, [40, 60]) + a"
+    )[0].space.regressions[0]
+    layout = regression.layout
+    beta = fit_lasso(regression, layout.terms, (), penalty, regression.patients).fit.beta
+    gradient = regression.z @ regression.sample.at(combine(regression.z, beta)).residuals / 400
     for span in map(layout.span, layout.terms):
         bound, size = penalty * math.sqrt(len(span)), np.linalg.norm(beta[span])
         if size:
@@ -159,9 +161,11 @@ def test_lasso_takes_more_candidates_than_patients():
 
 
 def test_copies_of_a_patient_share_a_fold():
-    problem = setup_for("binary", "age")[0].space.problems[0]
-    rows = np.repeat(problem.patients, np.random.default_rng(1).poisson(1, 400))
-    copies = Problem(problem.z[:, rows], problem.layout, problem.sample.take(rows), rows)
+    regression = setup_for("binary", "age")[0].space.regressions[0]
+    rows = np.repeat(regression.patients, np.random.default_rng(1).poisson(1, 400))
+    copies = Regression(
+        regression.z[:, rows], regression.layout, regression.sample.take(rows), rows
+    )
     folds = assign_folds(copies, np.random.default_rng(1))
     assert len(set(zip(rows, folds, strict=True))) == len(set(rows))
     assert set(folds) == set(range(10))

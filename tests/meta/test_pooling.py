@@ -11,7 +11,7 @@ from nomokit.meta.asymmetry import begg, egger
 from nomokit.meta.differences import difference
 from nomokit.meta.performance import MEASURES, pool_measure, pool_metric
 from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML, pool_effects
-from nomokit.meta.scales import LOG, LOGIT, NATURAL, WALTER, Effect
+from nomokit.meta.scales import LOG, LOGIT, NATURAL, WALTER, ScaledEstimate
 from nomokit.metrics.estimate import Estimate
 
 TABLES = json.loads((Path(__file__).parents[1] / "reference" / "meta.json").read_text())["tables"]
@@ -19,7 +19,7 @@ ESTIMATORS = {"fixed": FIXED, "dl": DERSIMONIAN_LAIRD, "reml": REML}
 
 
 def effects_of(table):
-    return [Effect(y, se) for y, se in zip(table["y"], table["se"], strict=True)]
+    return [ScaledEstimate(y, se) for y, se in zip(table["y"], table["se"], strict=True)]
 
 
 def close(expected):
@@ -60,18 +60,18 @@ def test_begg_and_egger_agree_with_metafor(name):
     "pairs", [[(1, 1), (2, 2)], [(1, 0.2), (2, 0.2), (4, 0.2)], [(1, 0.1), (1, 0.2), (1, 0.3)]]
 )
 def test_asymmetry_is_not_tested_where_it_has_no_meaning(test, pairs):
-    assert math.isnan(test([Effect(*pair) for pair in pairs]).p)
+    assert math.isnan(test([ScaledEstimate(*pair) for pair in pairs]).p)
 
 
 def test_two_equally_precise_studies_by_algebra():
     # Their sample variance, 2, estimates τ² + 0.25.
     for estimator in (REML, DERSIMONIAN_LAIRD):
-        fit = pool_effects([Effect(0, 0.5), Effect(2, 0.5)], estimator)
+        fit = pool_effects([ScaledEstimate(0, 0.5), ScaledEstimate(2, 0.5)], estimator)
         assert (fit.mean.value, fit.mean.se, fit.tau2, fit.i2) == close((1, 1, 1.75, 87.5))
 
 
 def test_studies_that_agree_by_chance_keep_the_ordinary_interval():
-    fit = pool_effects([Effect(1, 0.2)] * 4, REML)
+    fit = pool_effects([ScaledEstimate(1, 0.2)] * 4, REML)
     assert (fit.mean.se, fit.df, fit.tau2, fit.i2) == close((0.1, math.inf, 0, 0))
 
 
@@ -87,7 +87,7 @@ def test_reml_finds_the_highest_peak(seed):
         squares = weights @ (values - np.average(values, weights=weights)) ** 2
         return np.log(variances + tau2).sum() + np.log(weights.sum()) + squares
 
-    fit = pool_effects([*map(Effect, values, np.sqrt(variances))], REML)
+    fit = pool_effects([*map(ScaledEstimate, values, np.sqrt(variances))], REML)
     assert deviance(fit.tau2) <= min(map(deviance, [0, *np.geomspace(1e-9, 1e4, 400)])) + 1e-9
     assert 0 <= fit.i2 <= 100
 
@@ -102,7 +102,7 @@ def test_a_scale_goes_there_and_back(scale, value):
 
 
 def test_an_interval_gives_the_standard_error_back_even_when_cut_off_at_one():
-    shown = LOGIT.estimate(Effect(1.2, 0.3))
+    shown = LOGIT.estimate(ScaledEstimate(1.2, 0.3))
     for upper in (shown.upper, 1.0, math.nan):
         assert LOGIT.effect(Estimate(shown.value, shown.lower, upper)).se == close(0.3)
 

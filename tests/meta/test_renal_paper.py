@@ -12,7 +12,7 @@ import pytest
 
 import nomokit as nk
 from nomokit.meta.pooling import FIXED, pool_effects
-from nomokit.meta.scales import WALTER, Effect
+from nomokit.meta.scales import WALTER, ScaledEstimate
 
 RENAL = files("nomokit.examples") / "data" / "renal.csv"
 
@@ -78,6 +78,6 @@ def test_the_table_is_audited():
 
 def test_weighting_by_the_wrong_standard_error_comes_near_the_printed_figures():
     studies = nk.pool(RENAL, method="walter").studies.query("model == 'Kattan' & outcome == 'DFS'")
-    mistaken = map(Effect, studies.effect, studies.effect_se * np.exp(studies.effect))
+    mistaken = map(ScaledEstimate, studies.effect, studies.effect_se * np.exp(studies.effect))
     fit = pool_effects(list(mistaken), FIXED)
     assert (round(math.exp(fit.mean.value), 2), fit.i2) == (2.88, 0)

@@ -7,7 +7,7 @@ from from_r import FOLDER, OUTCOMES, PATIENTS, R, metric
 from workspaces import positions, resampler_for, setup_for
 
 import nomokit as nk
-from nomokit.kinds.correction import Resampled
+from nomokit.metrics.correction import Resampled
 
 
 @pytest.fixture(scope="module")

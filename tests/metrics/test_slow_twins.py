@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from nomokit.families.family import family_of
 from nomokit.fitting.samples import CoxSample, FineGraySample, Sample
-from nomokit.kinds.assessment import Plan, assess
-from nomokit.kinds.kind import kind_of
+from nomokit.metrics.assessment import Plan, assess
 from nomokit.metrics.decisions import Threshold, cutoff_table, decision_curve
 from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.gonen_heller import gonen_heller
@@ -163,7 +163,7 @@ def test_a_resamples_scores_are_the_reported_estimates(kind, twist):
         sample = sample.with_loss_rates(np.exp(predictions.score / 2))
     scores = score_sample(sample, predictions, horizons, grids, CUTOFFS)
     plan = Plan(horizons, tuple(grids), ((),), np.zeros(1))
-    judged = assess("", kind_of(Outcome(kind)), sample, predictions, plan)
+    judged = assess("", family_of(Outcome(kind)), sample, predictions, plan)
     for measure in judged.measures():
         at = None if judged.metrics.get(measure.metric) is measure.estimate else 0
         assert scores[measure.metric, at] == pytest.approx(measure.estimate.value, abs=1e-5)
@@ -178,7 +178,7 @@ def test_standard_errors_match_the_spread_over_simulations(kind):
     for seed in range(300):
         sample, predictions, horizons, grids = simulate(kind, seed, 400, ties=False)
         plan = Plan(horizons, tuple(grids), ((Threshold(0.5),),), np.zeros(1))
-        judged = assess("", kind_of(Outcome(kind)), sample, predictions, plan)
+        judged = assess("", family_of(Outcome(kind)), sample, predictions, plan)
         cutoff = judged.horizons[0].cutoffs[0]
         estimates = {m.metric: m.estimate for m in judged.measures()} | {"lr": cutoff.lr_positive}
         for name in estimates.keys() - {"ici", "r2", "oe_ratio", "citl"}:

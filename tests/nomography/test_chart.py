@@ -10,11 +10,11 @@ from nomokit.errors import OptionError
 from nomokit.model.predictors import Numeric
 from nomokit.model.terms import Basis, Cut, Lookup, Polynomial
 from nomokit.nomography.chart import chart_of
-from nomokit.nomography.options import NomogramFileOptions, NomogramOptions
 from nomokit.nomography.points import points_scale
 from nomokit.nomography.reading import MOST_PATIENTS, nomogram_errors, sample_of
 from nomokit.nomography.rounding import tick_text
 from nomokit.nomography.spacing import Room
+from nomokit.spec.drawing import NomogramFileOptions, NomogramOptions
 
 ROOM = Room(400, -16, 416, lambda text: 4.5 * len(text))
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import nomokit as nk
-from nomokit.cohort.options import PatientOptions
 from nomokit.cohort.patients import new_patients
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.points import points_scale
 from nomokit.output.figures.nomogram.layout import lay_out
-from nomokit.output.report.nomogram import nomogram_part
+from nomokit.output.sections.nomogram import nomogram_part
+from nomokit.spec.drawing import NomogramOptions
+from nomokit.spec.reading import PatientOptions
 
 FORMULA = "Surv(years, event) ~ rcs(age, {0}) + rcs(nodes, {0}) + rcs(pgr, {0}) + size + grade"
 

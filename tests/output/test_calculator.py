@@ -16,13 +16,13 @@ from nomokit.model.model import Origin
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.model.terms import Basis, Levels
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.patient import worked_patient
 from nomokit.nomography.points import points_scale
 from nomokit.output.calculator.drawings import WIDTHS
 from nomokit.output.calculator.page import calculator_html
 from nomokit.output.figures.nomogram.layout import lay_out
 from nomokit.output.figures.nomogram.sheet import Dot
+from nomokit.spec.drawing import NomogramOptions
 
 # Typing key by key would take seconds for each patient.
 ENTER_PATIENTS = """(patients) => patients.map((patient) => {

@@ -14,12 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nomokit.cli.summary import print_summary
-from nomokit.findings import flag, note
 from nomokit.metrics.estimate import Estimate
-from nomokit.output.report import cells
-from nomokit.output.report.document import Table
-from nomokit.output.report.provenance import command_line, provenance
-from nomokit.output.tables import csv_text
+from nomokit.output.document import cells
+from nomokit.output.document.structure import Table
+from nomokit.output.sections.provenance import command_line, provenance
+from nomokit.output.writing.tables import csv_text
+from nomokit.problems import flag, note
 
 
 def read_back(frame):

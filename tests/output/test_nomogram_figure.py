@@ -12,13 +12,13 @@ from random_models import random_model
 from nomokit.errors import LimitError, ModelError, OptionError
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.model.terms import Basis, Levels
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.patient import worked_patient
 from nomokit.nomography.points import points_scale
 from nomokit.output.figures.nomogram import nomogram_figure
 from nomokit.output.figures.nomogram.layout import lay_out
 from nomokit.output.figures.nomogram.sheet import Bar, Dot, Stroke, Text
 from nomokit.output.figures.style import house_style
+from nomokit.spec.drawing import NomogramOptions
 
 
 def texts_of(model, **options):

@@ -5,9 +5,9 @@ from random_models import KINDS, random_model
 
 from nomokit.errors import OptionError
 from nomokit.model.predictors import Numeric
-from nomokit.nomography.options import NomogramOptions
-from nomokit.output.report.document import Paragraph, Picture, Table
-from nomokit.output.report.nomogram import nomogram_part
+from nomokit.output.document.structure import Paragraph, Picture, Table
+from nomokit.output.sections.nomogram import nomogram_part
+from nomokit.spec.drawing import NomogramOptions
 
 
 def part_of(model, columns=None, **options):

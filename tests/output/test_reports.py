@@ -13,11 +13,11 @@ from playwright.sync_api import sync_playwright
 from programs import require_cjk_font, require_program
 from sample_reports import AWKWARD, line_figure, sample_bundle, sample_report
 
+from nomokit.output.document.html import report_html
 from nomokit.output.figures import fonts
 from nomokit.output.figures.saving import figure_bytes, render_pictures
 from nomokit.output.figures.style import house_style, panels
 from nomokit.output.folder import write_folder
-from nomokit.output.report.html import report_html
 
 
 @pytest.fixture(scope="module")

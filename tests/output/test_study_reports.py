@@ -9,10 +9,10 @@ from nomokit.errors import OptionError, OutputError
 from nomokit.examples import simulated
 from nomokit.metrics.estimate import Estimate
 from nomokit.model.outcome import Outcome
+from nomokit.output.document.structure import Paragraph, Table
 from nomokit.output.figures.style import house_style
 from nomokit.output.folder import check_folder
-from nomokit.output.report.document import Paragraph, Table
-from nomokit.output.study.ratios import ratio_text
+from nomokit.output.sections.ratios import ratio_text
 
 PROSTATE = simulated.prostate(400, 1)
 

@@ -11,9 +11,9 @@ from random_models import random_model
 from sample_reports import sample_bundle
 
 from nomokit.errors import OutputError
-from nomokit.output.files import write_file
 from nomokit.output.folder import check_folder, write_folder
-from nomokit.output.replacing import replace_results
+from nomokit.output.writing.files import write_file
+from nomokit.output.writing.replacing import replace_results
 
 OLD = {"report.html": "old", "figures/stale.svg": "old", "tables/a.csv": "old"}
 NEW = {"report.html": "new", "tables/a.csv": "new", "tables/b.csv": "new"}

@@ -6,10 +6,10 @@ import pytest
 
 import nomokit as nk
 from nomokit.cli.app import run
-from nomokit.cohort.options import PatientOptions
 from nomokit.cohort.patients import new_patients
 from nomokit.model.file import model_json, parse_model
 from nomokit.published.catalogue import find_model, template_summaries
+from nomokit.spec.reading import PatientOptions
 
 NAMES = ["chun-2007", "chun-2007-graphical", "cindolo-2003", "kattan-2001"]
 MEDIAN_MAN = {"age": 64.6, "dre": "normal", "psa": 6.57, "fpsa": 16, "volume": 42, "cores": 12}

@@ -7,8 +7,8 @@ from from_r import metric
 
 import nomokit as nk
 from nomokit.errors import DataError
+from nomokit.evaluation.effects import contrasts
 from nomokit.metrics.estimate import wald
-from nomokit.studies.effects import contrasts
 
 
 def cohort(rows=300, seed=0, effect=1.0):

@@ -6,7 +6,7 @@ from from_r import PATIENTS, metric
 from known_truth import LEFT, normals, text_of, with_outcome
 
 import nomokit as nk
-from nomokit.kinds.correction import Resampled, corrected, overfit, share_lost
+from nomokit.metrics.correction import Resampled, corrected, overfit, share_lost
 
 NAMES = [f"x{at}" for at in range(10)]
 EFFECTS = np.append([0.7, 0.5, 0.3], np.zeros(7))

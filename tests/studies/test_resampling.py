@@ -82,7 +82,7 @@ def test_every_resample_of_rare_stages_gives_a_finite_model():
     formula = "Surv(months, died) ~ rcs(age, 4) + rcs(nodes, 3) + stage + grade"
     study = nk.develop(simulated.endometrial(900, 2), formula, horizons=36, bootstrap=60)
     found = study.value.internal.bootstrap
-    assert found.helped > 5
+    assert found.needed_penalty > 5
     assert np.isfinite(found.watched).all()
     assert np.isfinite(found.scores_for(has_terms=True).values("slope", None)).all()
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from nomokit.errors import OptionError
+from nomokit.spec.sizing import SampleSizeOptions
 from nomokit.studies.sample_size import development_adequacy, plan_sample_size
-from nomokit.studies.sizing.options import SampleSizeOptions
 from nomokit.studies.sizing.populations import BinaryPopulation, SurvivalPopulation
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -4,10 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nomokit.api.model import ModelLike, as_value, model_files
+from nomokit.api.loading import ModelLike, as_value, model_files
 from nomokit.api.result import Result
-from nomokit.findings import Finding
-from nomokit.output.report.document import Bundle
+from nomokit.output.document.structure import Bundle
+from nomokit.problems import Problem
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,17 +37,17 @@ class Comparison(Result):
         return self.tables["comparison"]
 
     @property
-    def findings(self) -> tuple[Finding, ...]:
+    def findings(self) -> tuple[Problem, ...]:
         return self.value.findings
 
     def _bundle(self) -> Bundle:
-        from nomokit.output.report.compare import comparison_report, gaps_frame
+        from nomokit.output.sections.compare import comparison_report, gaps_frame
 
         report = comparison_report(self.value, self._arguments)
         return Bundle(report, {"comparison": gaps_frame(self.value)}, inputs=self._inputs)
 
     def __repr__(self) -> str:
-        from nomokit.output.report.compare import conclusions
+        from nomokit.output.sections.compare import conclusions
 
         warnings = (finding.message for finding in self.findings)
         return "\n".join([*warnings, *conclusions(self.value)])

@@ -6,7 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nomokit.api.compare import compare
+from nomokit.api.develop import develop
+from nomokit.api.pool import pool
 from nomokit.api.result import Result
+from nomokit.api.validate import update, validate
 from nomokit.errors import OptionError
 from nomokit.examples.demos import DEMOS, Step
 from nomokit.wording import listing, suggestion
@@ -15,6 +19,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 DEFAULT_FOLDER = "nomokit-demo"
+_VERBS: dict[str, Any] = {
+    verb.__name__: verb for verb in (compare, develop, pool, update, validate)
+}
 
 
 def example(name: str) -> "DataFrame":
@@ -28,14 +35,12 @@ def example(name: str) -> "DataFrame":
 
 def demo(name: str = "breast", out: str | PathLike[str] = DEFAULT_FOLDER) -> Result:
     """Run a demonstration, write its data and results into `out`, and return its last result."""
-    from nomokit.api import public
-
     for step in demo_steps(name, out):
         arguments: list[Any] = list(step.arguments)
         options = dict(step.options)
         if isinstance(versus := options.pop("versus", None), tuple):
             arguments[0] = [arguments[0], *versus]
-        result: Result = getattr(public, step.verb)(*arguments, **options)
+        result: Result = _VERBS[step.verb](*arguments, **options)
         result.save(step.folder)
     return result
 
@@ -43,8 +48,8 @@ def demo(name: str = "breast", out: str | PathLike[str] = DEFAULT_FOLDER) -> Res
 def demo_steps(name: str, out: str | PathLike[str]) -> list[Step]:
     """Write a demonstration's tables, with their credits, and give its steps with real paths."""
     from nomokit.examples.tables import FOLDER, example_csv
-    from nomokit.output.files import write_file
     from nomokit.output.folder import check_folder
+    from nomokit.output.writing.files import write_file
 
     if name not in DEMOS:
         raise OptionError(

@@ -11,13 +11,13 @@ from nomokit.api.options import build_options
 from nomokit.api.running import as_arguments, paths_among, warn, working
 from nomokit.api.study import Study
 from nomokit.errors import OptionError
-from nomokit.output.report.document import Bundle
-from nomokit.studies.options import DevelopOptions, FitOptions
+from nomokit.output.document.structure import Bundle
+from nomokit.spec.options import DevelopOptions, FitOptions
 
 if TYPE_CHECKING:
-    from nomokit.cohort.reading import Source
-    from nomokit.output.study.summary import Summary
-    from nomokit.studies.develop import Development as Value
+    from nomokit.output.sections.summary import Summary
+    from nomokit.studies.develop import Developed as Value
+    from nomokit.tables.reading import Source
 
 
 class Development(Study):
@@ -33,12 +33,12 @@ class Development(Study):
 
     @cached_property
     def summary(self) -> "Summary":
-        from nomokit.output.study.summary import development_summary
+        from nomokit.output.sections.summary import development_summary
 
         return development_summary(self.value)
 
     def _bundle(self) -> Bundle:
-        from nomokit.output.study.development import development_bundle
+        from nomokit.output.sections.development import development_bundle
 
         return development_bundle(self.value, self._command, self._inputs)
 
@@ -57,7 +57,7 @@ def develop(
     the model on, as a list or by name. `options` are those of `nomokit develop`, such as
     `horizons=[3, 5]`, `select="lasso"` or `bootstrap=0`.
     """
-    from nomokit.output.report.provenance import command_line
+    from nomokit.output.sections.provenance import command_line
     from nomokit.studies.develop import develop as run
 
     chosen, cohorts = build_options(DevelopOptions, options), _named(external)

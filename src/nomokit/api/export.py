@@ -4,10 +4,10 @@ from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
-from nomokit.api.model import ModelLike, as_value, model_files
+from nomokit.api.loading import ModelLike, as_value, model_files
 from nomokit.errors import OptionError
 from nomokit.model.model import Model
-from nomokit.output.files import write_file
+from nomokit.output.writing.files import write_file
 
 
 def export(model: ModelLike, out: str | PathLike[str]) -> Path:

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from nomokit.api.options import build_options
 from nomokit.api.result import Result
 from nomokit.api.running import paths_among
-from nomokit.cohort.options import InspectOptions
-from nomokit.findings import Finding
-from nomokit.output.report.document import Block, Bundle, Callout, Report, Section, Table
+from nomokit.output.document.structure import Block, Bundle, Callout, Report, Section, Table
+from nomokit.problems import Problem
+from nomokit.spec.reading import InspectOptions
 from nomokit.wording import count
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from nomokit.cohort.inspection import Inspected
-    from nomokit.cohort.reading import Source
+    from nomokit.tables.reading import Source
 
 
 class Inspection(Result):
@@ -32,7 +32,7 @@ class Inspection(Result):
         return pd.DataFrame([asdict(column) for column in self.value.columns])
 
     @property
-    def findings(self) -> tuple[Finding, ...]:
+    def findings(self) -> tuple[Problem, ...]:
         """What was noticed, the serious first."""
         return tuple(sorted(self.value.findings, key=lambda finding: not finding.serious))
 

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from nomokit.api.running import warn, working
 from nomokit.arrays import Floats, Statuses
 from nomokit.errors import DataError
-from nomokit.findings import flag
 from nomokit.metrics.estimate import Estimate, concordance_estimate
+from nomokit.problems import flag
 from nomokit.wording import count, quoted
 
 
@@ -104,10 +104,10 @@ def _read_events(array: np.ndarray, name: str, event: object) -> Statuses:
     import pandas as pd
 
     from nomokit.api.options import build_options
-    from nomokit.cohort.options import CohortOptions
     from nomokit.cohort.outcomes import observe
-    from nomokit.cohort.reading import read_table
     from nomokit.model.formula import Response
+    from nomokit.spec.reading import CohortOptions
+    from nomokit.tables.reading import read_table
 
     options = build_options(CohortOptions, {"event": event})
     table = read_table(pd.DataFrame({name: array}), options)

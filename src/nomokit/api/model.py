@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
+from nomokit.api.loading import as_value
 from nomokit.errors import OptionError
 from nomokit.model.model import Model as ModelValue
 from nomokit.wording import listing
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-    from nomokit.cohort.reading import Source
+    from nomokit.tables.reading import Source
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +71,7 @@ class Model:
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the model file, which `nomokit.load` reads back."""
         from nomokit.model.file import model_json
-        from nomokit.output.files import write_file
+        from nomokit.output.writing.files import write_file
 
         if Path(path).suffix.lower() != ".json":
             raise OptionError(f"A model is saved as JSON. End the name {str(path)!r} in .json.")
@@ -92,30 +93,6 @@ class Model:
         return ModelDisplay(self.value)._repr_html_()
 
 
-ModelLike: TypeAlias = Model | ModelValue | str | PathLike[str]
-"""A model, the path of its file, or the name of a published one."""
-
-
 def load(name_or_path: str | PathLike[str]) -> Model:
     """The model in a JSON or TOML file or a results folder, or a published one by its name."""
     return Model(as_value(name_or_path))
-
-
-def as_value(model: ModelLike) -> ModelValue:
-    """The frozen value of a model, read from its file if need be."""
-    if isinstance(model, Model):
-        return model.value
-    if isinstance(model, ModelValue):
-        return model
-    from nomokit.published.catalogue import find_model
-
-    return find_model(model)
-
-
-def model_files(model: ModelLike) -> list[Path]:
-    """The file that a model is read from, if any, so that no output replaces it."""
-    if isinstance(model, Model | ModelValue):
-        return []
-    from nomokit.published.catalogue import model_path
-
-    return [model_path(model)]

@@ -7,9 +7,8 @@ from nomokit.errors import NomokitError
 from nomokit.model.model import Model
 from nomokit.output.coefficients import coefficient_table
 from nomokit.output.description import accepted_values, model_title, provenance
-from nomokit.output.figures.nomogram import nomogram_figure
-from nomokit.output.report import cells
-from nomokit.output.report.document import (
+from nomokit.output.document import cells
+from nomokit.output.document.structure import (
     Block,
     Bullets,
     Bundle,
@@ -19,6 +18,7 @@ from nomokit.output.report.document import (
     Section,
     Table,
 )
+from nomokit.output.figures.nomogram import nomogram_figure
 
 
 @dataclass

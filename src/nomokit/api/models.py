@@ -4,7 +4,7 @@ import os
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from nomokit.api.model import ModelLike, as_value
+from nomokit.api.loading import ModelLike, as_value
 from nomokit.errors import OptionError, OutputError
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def _description(name: ModelLike) -> Text:
 
 
 def _template(name: str, out: str | PathLike[str] | None) -> Text:
-    from nomokit.output.files import write_file
+    from nomokit.output.writing.files import write_file
     from nomokit.published.catalogue import template_text
 
     text = template_text(name)

@@ -4,10 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nomokit.api.model import ModelLike, as_value, model_files
+from nomokit.api.loading import ModelLike, as_value, model_files
 from nomokit.api.options import build_options
 from nomokit.errors import OptionError
-from nomokit.nomography.options import NomogramFileOptions
+from nomokit.spec.drawing import NomogramFileOptions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ def nomogram(model: ModelLike, out: str | PathLike[str] | None = None, **options
     from nomokit.nomography.relabelling import relabelled
     from nomokit.output.figures.nomogram import nomogram_figure
     from nomokit.output.figures.saving import figure_bytes
-    from nomokit.output.files import write_file
+    from nomokit.output.writing.files import write_file
 
     chosen = build_options(NomogramFileOptions, options)
     form = _format(out, chosen.dpi)

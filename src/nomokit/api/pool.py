@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 from nomokit.api.options import build_options
 from nomokit.api.result import Result
 from nomokit.errors import DataError
-from nomokit.findings import Finding
-from nomokit.output.report.document import Bundle
-from nomokit.output.report.provenance import command_line
-from nomokit.studies.pool_options import PoolOptions
+from nomokit.output.document.structure import Bundle
+from nomokit.output.sections.provenance import command_line
+from nomokit.problems import Problem
+from nomokit.spec.pooling import PoolOptions
 from nomokit.wording import count
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from nomokit.cohort.reading import Source
     from nomokit.studies.pool import Pooling
+    from nomokit.tables.reading import Source
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +48,7 @@ class MetaAnalysis(Result):
         return self.tables["leave_one_out"]
 
     @property
-    def findings(self) -> tuple[Finding, ...]:
+    def findings(self) -> tuple[Problem, ...]:
         return self.value.findings
 
     def __repr__(self) -> str:
@@ -56,7 +56,7 @@ class MetaAnalysis(Result):
         return f"<Meta-analysis of {count(self.value.cohorts, 'cohort')}: {results}>"
 
     def _bundle(self) -> Bundle:
-        from nomokit.output.report.pool.report import pool_bundle
+        from nomokit.output.sections.pool.report import pool_bundle
 
         return pool_bundle(self.value, self.command)
 

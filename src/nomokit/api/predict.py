@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nomokit.api.model import ModelLike, as_value, model_files
+from nomokit.api.loading import ModelLike, as_value, model_files
 from nomokit.api.options import build_options
 from nomokit.api.predict_options import PredictOptions
 from nomokit.api.running import paths_among
@@ -14,7 +14,7 @@ from nomokit.errors import DataError, OptionError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from nomokit.cohort.reading import Source
+    from nomokit.tables.reading import Source
 
 
 def predict(
@@ -30,8 +30,8 @@ def predict(
     import pandas as pd
 
     from nomokit.cohort.patients import new_patients
-    from nomokit.output.files import check_file, write_file
     from nomokit.output.predictions import csv_blocks, prediction_table
+    from nomokit.output.writing.files import check_file, write_file
 
     settings, value = build_options(PredictOptions, options), as_value(model)
     inputs = paths_among([*model_files(model), patients])
@@ -62,7 +62,7 @@ def _identifiers(patients: "Source", name: str, options: PredictOptions, rows: I
     import numpy as np
     import pandas as pd
 
-    from nomokit.cohort.reading import read_table
+    from nomokit.tables.reading import read_table
 
     if isinstance(patients, pd.DataFrame) and list(patients.columns).count(name) == 1:
         return patients[name].array

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nomokit.cohort.options import PatientOptions
+from nomokit.spec.reading import PatientOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nomokit.output.report.document import Bundle, Picture
+from nomokit.output.document.structure import Bundle, Picture
 from nomokit.wording import quoted
 
 if TYPE_CHECKING:
@@ -76,8 +76,8 @@ class Result(ABC):
         return Figures(self._contents.report.pictures)
 
     def _repr_html_(self) -> str:
+        from nomokit.output.document.html import report_html
         from nomokit.output.figures.saving import render_pictures
-        from nomokit.output.report.html import report_html
 
         report = self._contents.report
         return report_html(report, render_pictures(report.pictures, png=False), whole_page=False)

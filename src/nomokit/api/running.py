@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nomokit.api.memory import reusing_memory
-from nomokit.findings import Finding
+from nomokit.problems import Problem
 
 if TYPE_CHECKING:
-    from nomokit.studies.bootstrap import Progress
+    from nomokit.evaluation.bootstrap import Progress
 
 log = logging.getLogger("nomokit")
 
 
-def warn(findings: Iterable[Finding]) -> None:
+def warn(findings: Iterable[Problem]) -> None:
     """Serious findings reach standard error even if the caller never looks at the report."""
     for message in dict.fromkeys(finding.message for finding in findings if finding.serious):
         log.warning("nomokit: %s", message)

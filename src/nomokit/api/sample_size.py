@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from nomokit.api.options import build_options
-from nomokit.output.report.document import Bullets, Paragraph, Report, Section, Table
-from nomokit.studies.sizing.options import SampleSizeOptions
-from nomokit.studies.sizing.plan import Plan
+from nomokit.output.document.structure import Bullets, Paragraph, Report, Section, Table
+from nomokit.spec.sizing import SampleSizeOptions
+from nomokit.studies.sizing.plan import SizePlan
 from nomokit.wording import count
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class SampleSize:
     """The fewest patients that meet all of Riley's criteria."""
 
-    value: Plan
+    value: SizePlan
 
     @property
     def patients(self) -> int:
@@ -43,7 +43,7 @@ class SampleSize:
         return f"<{self.value.title}: {verdict(self.value)}>"
 
     def _repr_html_(self) -> str:
-        from nomokit.output.report.html import report_html
+        from nomokit.output.document.html import report_html
 
         blocks = (
             Paragraph(verdict(self.value)),
@@ -65,10 +65,10 @@ def sample_size(**options: Any) -> SampleSize:
     return SampleSize(plan_sample_size(build_options(SampleSizeOptions, options)))
 
 
-def verdict(plan: Plan) -> str:
+def verdict(plan: SizePlan) -> str:
     return f"At least {count(plan.patients, 'patient')}, with about {count(plan.events, 'event')}."
 
 
-def criteria_table(plan: Plan) -> Table:
+def criteria_table(plan: SizePlan) -> Table:
     rows = [(each.aim, f"{each.patients:,}") for each in plan.criteria]
     return Table("Riley's criteria. The largest sets the size.", ("Aim", "Patients"), rows)

@@ -6,18 +6,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from nomokit.api.result import Result
-from nomokit.findings import Finding
+from nomokit.problems import Problem
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from nomokit.output.study.summary import Summary
+    from nomokit.output.sections.summary import Summary
 
 
 class Study(Result):
     """`findings` holds what the run noticed, each with a `message` and whether it is `serious`."""
 
-    def __init__(self, findings: Sequence[Finding], command: str, inputs: Sequence[str]) -> None:
+    def __init__(self, findings: Sequence[Problem], command: str, inputs: Sequence[str]) -> None:
         self.findings = tuple(dict.fromkeys(findings))
         self._command, self._inputs = command, inputs
 
@@ -29,7 +29,7 @@ class Study(Result):
     @property
     def performance(self) -> "DataFrame":
         """One row for each cohort, horizon and metric, with its estimate and 95% limits."""
-        from nomokit.output.study.frames import performance_frame
+        from nomokit.output.sections.frames import performance_frame
 
         return performance_frame(self.summary.series, self.summary.outcome)
 

@@ -6,19 +6,20 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nomokit.api.model import Model, ModelLike, as_value, model_files
+from nomokit.api.loading import ModelLike, as_value, model_files
+from nomokit.api.model import Model
 from nomokit.api.options import build_options
 from nomokit.api.running import as_arguments, paths_among, warn, working
 from nomokit.api.study import Study
 from nomokit.errors import OptionError
-from nomokit.output.report.document import Bundle
-from nomokit.studies.options import UpdateOptions, ValidateOptions
+from nomokit.output.document.structure import Bundle
+from nomokit.spec.options import UpdateOptions, ValidateOptions
 
 if TYPE_CHECKING:
-    from nomokit.cohort.reading import Source
-    from nomokit.output.study.summary import Summary
-    from nomokit.studies.update import Update as UpdateValue
+    from nomokit.output.sections.summary import Summary
+    from nomokit.studies.update import Updated as UpdateValue
     from nomokit.studies.validate import Subject, Validations
+    from nomokit.tables.reading import Source
 
 COLUMN = "column:"
 """In place of a model, "column:risk" names a column of risks from other software."""
@@ -33,12 +34,12 @@ class Validation(Study):
 
     @cached_property
     def summary(self) -> "Summary":
-        from nomokit.output.study.summary import validation_summary
+        from nomokit.output.sections.summary import validation_summary
 
         return validation_summary(self.value)
 
     def _bundle(self) -> Bundle:
-        from nomokit.output.study.validation import validation_bundle
+        from nomokit.output.sections.validation import validation_bundle
 
         return validation_bundle(self.value, self._command, self._inputs)
 
@@ -61,12 +62,12 @@ class Update(Study):
 
     @cached_property
     def summary(self) -> "Summary":
-        from nomokit.output.study.summary import update_summary
+        from nomokit.output.sections.summary import update_summary
 
         return update_summary(self.value)
 
     def _bundle(self) -> Bundle:
-        from nomokit.output.study.update import update_bundle
+        from nomokit.output.sections.update import update_bundle
 
         return update_bundle(self.value, self._command, self._inputs)
 
@@ -79,7 +80,7 @@ def validate(
     A model is a `Model`, a model file, a built-in model's name, or "column:NAME" for a column of
     risks in `data`. `options` are those of `nomokit validate`, such as `outcome="died"`.
     """
-    from nomokit.output.report.provenance import command_line
+    from nomokit.output.sections.provenance import command_line
     from nomokit.studies.validate import validate as run
 
     chosen = build_options(ValidateOptions, options)
@@ -96,7 +97,7 @@ def validate(
 
 def update(model: ModelLike, data: "Source", *, progress: bool = True, **options: Any) -> Update:
     """Adapt a model to these patients. `options` are those of `nomokit update`."""
-    from nomokit.output.report.provenance import command_line
+    from nomokit.output.sections.provenance import command_line
     from nomokit.studies.update import update as run
 
     chosen = build_options(UpdateOptions, options)

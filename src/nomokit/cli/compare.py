@@ -17,7 +17,7 @@ def compare(a: str, b: str, /, *, out: Path | None = None) -> None:
     """
     from nomokit.api.compare import compare as run
     from nomokit.cli.summary import print_summary
-    from nomokit.output.report.compare import conclusions, gaps_table
+    from nomokit.output.sections.compare import conclusions, gaps_table
 
     result = run(a, b)
     report = None if out is None else result.save(out)

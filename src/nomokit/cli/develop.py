@@ -4,7 +4,7 @@ from typing import Any
 
 from nomokit.cli.options import takes
 from nomokit.cli.running import run_study
-from nomokit.studies.options import DevelopOptions
+from nomokit.spec.options import DevelopOptions
 
 
 @takes(DevelopOptions)

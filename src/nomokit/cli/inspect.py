@@ -3,7 +3,7 @@
 from typing import Any
 
 from nomokit.cli.options import takes
-from nomokit.cohort.options import InspectOptions
+from nomokit.spec.reading import InspectOptions
 
 
 @takes(InspectOptions)

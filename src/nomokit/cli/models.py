@@ -19,7 +19,7 @@ def models(
     """
     from nomokit.api.models import models as run
     from nomokit.cli.summary import print_summary
-    from nomokit.output.report.document import Table
+    from nomokit.output.document.structure import Table
     from nomokit.published.catalogue import template_summaries
 
     found = run(name, template=template, out=out)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nomokit.cli.options import takes
-from nomokit.nomography.options import NomogramFileOptions
+from nomokit.spec.drawing import NomogramFileOptions
 
 
 @takes(NomogramFileOptions)

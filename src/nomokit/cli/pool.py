@@ -3,7 +3,7 @@
 from typing import Any
 
 from nomokit.cli.options import takes
-from nomokit.studies.pool_options import PoolOptions
+from nomokit.spec.pooling import PoolOptions
 
 
 @takes(PoolOptions)
@@ -19,8 +19,8 @@ def pool(*studies: str, out: str, **options: Any) -> None:
     """
     from nomokit.api.pool import pool as pool_studies
     from nomokit.cli.summary import print_summary
-    from nomokit.output.report.pool.report import TITLE, overview
-    from nomokit.output.report.pool.tables import pooled_table
+    from nomokit.output.sections.pool.report import TITLE, overview
+    from nomokit.output.sections.pool.tables import pooled_table
 
     result = pool_studies(*studies, **options)
     report = result.save(out)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from nomokit.api.predict_options import PredictOptions
 from nomokit.cli.options import takes
-from nomokit.output.text import printable
+from nomokit.output.document.text import printable
 from nomokit.wording import count
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nomokit.cli.options import takes
-from nomokit.studies.sizing.options import SampleSizeOptions
+from nomokit.spec.sizing import SampleSizeOptions
 
 
 @takes(SampleSizeOptions)
@@ -14,7 +14,7 @@ def sample_size(**options: Any) -> None:
     """
     from nomokit.api import sample_size as api
     from nomokit.cli.summary import print_summary
-    from nomokit.findings import note
+    from nomokit.problems import note
 
     plan = api.sample_size(**options).value
     assumptions = [note(assumption) for assumption in plan.assumptions]

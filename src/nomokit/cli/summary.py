@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from nomokit.findings import Finding
-from nomokit.output.text import printable
+from nomokit.output.document.text import printable
+from nomokit.problems import Problem
 
 if TYPE_CHECKING:
-    from nomokit.output.report.document import Table
+    from nomokit.output.document.structure import Table
 
 MOST_NOTES = 6
 _PLAIN_SPELLINGS = {
@@ -25,7 +25,7 @@ _PLAIN_SPELLINGS = {
 
 def print_summary(
     title: str,
-    findings: Sequence[Finding],
+    findings: Sequence[Problem],
     lines: Sequence[str] = (),
     table: "Table | None" = None,
     report_path: str | PathLike[str] | None = None,

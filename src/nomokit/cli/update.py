@@ -4,7 +4,7 @@ from typing import Any
 
 from nomokit.cli.options import takes
 from nomokit.cli.running import run_study
-from nomokit.studies.options import UpdateOptions
+from nomokit.spec.options import UpdateOptions
 
 
 @takes(UpdateOptions)

@@ -1,1 +1,1 @@
-"""From a file or data frame to checked patients."""
+"""From a table to checked patients."""

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nomokit.arrays import Floats, Ints
-from nomokit.cohort.identifiers import is_identifier, names_patients, repeated_id_flags
-from nomokit.cohort.table import Table, rows_named
-from nomokit.findings import Finding, flag
+from nomokit.problems import Problem, flag
+from nomokit.tables.identifiers import is_identifier, names_patients, repeated_id_flags
+from nomokit.tables.table import Table, rows_named
 from nomokit.wording import count, listing, number
 
 _NINES = [9, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
@@ -18,7 +18,7 @@ _BLOCK = 1 << 15
 _Hashes = NDArray[np.uint64]
 
 
-def far_values(name: str, values: Floats) -> tuple[Finding, ...]:
+def far_values(name: str, values: Floats) -> tuple[Problem, ...]:
     """Flag a usual code for missing, or any lone value, that lies far from all the others."""
     if len(values) > 50_000 and _ends_are_ordinary(values):
         return ()
@@ -62,7 +62,7 @@ def _far_codes(different: Floats) -> list[float]:
     return list(codes[(codes > high + spread) | (codes < low - spread) | lone_negative])
 
 
-def repeated_patients(table: Table, used: Mapping[str, Floats]) -> tuple[Finding, ...]:
+def repeated_patients(table: Table, used: Mapping[str, Floats]) -> tuple[Problem, ...]:
     """Flag a repeated identifier, or else rows that are identical beyond chance.
 
     Rows are compared on the `used` columns, and then with the table's other columns as well.
@@ -80,7 +80,7 @@ def repeated_patients(table: Table, used: Mapping[str, Floats]) -> tuple[Finding
     return _identical_rows(columns + more, table.rows) if more else ()
 
 
-def _identical_rows(columns: Sequence[Floats], rows: Ints) -> tuple[Finding, ...]:
+def _identical_rows(columns: Sequence[Floats], rows: Ints) -> tuple[Problem, ...]:
     """Chance is judged twice: as if columns were independent, and from rows that nearly match.
 
     The second allows for columns that go together, such as weight and body mass index.

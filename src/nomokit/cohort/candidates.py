@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from nomokit.arrays import EVENT, Floats
-from nomokit.cohort.column_types import Typed, as_found
-from nomokit.cohort.dates import holds_dates
-from nomokit.cohort.identifiers import is_free_text, is_identifier, is_serial_number
-from nomokit.cohort.numbers import read_numbers
-from nomokit.cohort.outcomes import Observed
-from nomokit.cohort.table import Column, unnamed
+from nomokit.cohort.outcomes import KnownOutcomes
 from nomokit.errors import DataError
+from nomokit.tables.column_types import Typed, as_found
+from nomokit.tables.dates import holds_dates
+from nomokit.tables.identifiers import is_free_text, is_identifier, is_serial_number
+from nomokit.tables.numbers import read_numbers
+from nomokit.tables.table import Column, unnamed
 
 _SAMPLE = 200
 
@@ -27,7 +27,7 @@ def unfit_as(column: Column) -> str | None:
     return "free text" if is_free_text(column) else None
 
 
-def reason_to_leave_out(observed: Observed, place: int) -> str | None:
+def reason_to_leave_out(observed: KnownOutcomes, place: int) -> str | None:
     """Why `.` does not stand for the column at this place."""
     column = observed.table.at(place)
     if column.name == unnamed(place):
@@ -41,7 +41,7 @@ def reason_to_leave_out(observed: Observed, place: int) -> str | None:
     return None
 
 
-def refuse_unfit_predictor(column: Column, observed: Observed, numeric: bool) -> None:
+def refuse_unfit_predictor(column: Column, observed: KnownOutcomes, numeric: bool) -> None:
     """Stop on a named predictor that would make the model meaningless."""
     if is_identifier(column):
         what = "identifies patients"
@@ -56,7 +56,7 @@ def refuse_unfit_predictor(column: Column, observed: Observed, numeric: bool) ->
     )
 
 
-def read_auxiliaries(observed: Observed, names: Iterable[str]) -> list[Typed]:
+def read_auxiliaries(observed: KnownOutcomes, names: Iterable[str]) -> list[Typed]:
     """The columns that help to impute. One that could not stand for a predictor stops."""
     table = observed.table
     columns = {table.column(name).name: table.column(name) for name in names}
@@ -87,7 +87,7 @@ def _correlation(values: Floats, time: Floats) -> float:
         return float(np.corrcoef(values[known], time[known])[0, 1])
 
 
-def _copies_outcome(column: Column, observed: Observed) -> bool:
+def _copies_outcome(column: Column, observed: KnownOutcomes) -> bool:
     """A few values that fix who had the event, or cells filled for one side alone.
 
     Of the first rows, it asks only whether they leave that possible.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from nomokit.arrays import EVENT, Bools, Columns, Floats, Ints, Statuses
-from nomokit.findings import Finding
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical, Predictor
+from nomokit.problems import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Cohort:
     auxiliaries: tuple[Predictor, ...] = ()
     auxiliary_columns: Columns = field(default_factory=dict)
     sources: Mapping[str, str] = field(default_factory=dict)
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Problem, ...] = ()
 
     def __len__(self) -> int:
         return len(self.status)
@@ -89,5 +89,5 @@ class NewPatients:
 
     columns: Columns
     notes: tuple[str, ...]
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Problem, ...] = ()
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))

@@ -10,25 +10,25 @@ from nomokit import limits
 from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries, reason_to_leave_out, refuse_unfit_predictor
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.column_types import Typed, as_category, as_found, as_numbers
 from nomokit.cohort.follow_up import FollowUp, read_follow_up
-from nomokit.cohort.identifiers import is_serial_number
-from nomokit.cohort.labels import with_labels
-from nomokit.cohort.options import CohortOptions
-from nomokit.cohort.outcomes import Observed, observe
-from nomokit.cohort.reading import Source, read_table, require_rows
-from nomokit.cohort.table import Column, Table
+from nomokit.cohort.outcomes import KnownOutcomes, observe
 from nomokit.errors import DataError, FormulaError
-from nomokit.findings import Finding, flag, note
 from nomokit.model.formula import Formula, Product, Response
 from nomokit.model.predictors import Numeric
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.reading import CohortOptions
+from nomokit.tables.column_types import Typed, as_category, as_found, as_numbers
+from nomokit.tables.identifiers import is_serial_number
+from nomokit.tables.labels import with_labels
+from nomokit.tables.reading import Source, read_table, require_rows
+from nomokit.tables.table import Column, Table
 from nomokit.wording import listing
 
 _ROWS_WORTH_THREADS = 50_000
 
 
 @dataclass(frozen=True)
-class Development:
+class DevelopmentCohort:
     """`formula` spells its columns as the table does, and has no `.` left."""
 
     cohort: Cohort
@@ -40,7 +40,7 @@ def development_cohort(
     formula: Formula,
     options: CohortOptions,
     groupings: Sequence[str] = (),
-) -> Development:
+) -> DevelopmentCohort:
     """Read and check patients."""
     extras = [*groupings, *options.auxiliary, *([options.id] if options.id else [])]
     table = read_table(source, options, [*formula.named_columns, *extras])
@@ -59,7 +59,7 @@ def development_cohort(
     inputs = _inputs(observed.table, formula)
     findings += _audit(observed, inputs, named, identified=options.id is not None)
     auxiliaries = read_auxiliaries(observed, options.auxiliary)
-    return Development(observed.cohort(inputs, groupings, findings, auxiliaries), formula)
+    return DevelopmentCohort(observed.cohort(inputs, groupings, findings, auxiliaries), formula)
 
 
 def _as_spelt(formula: Formula, table: Table) -> Formula:
@@ -94,8 +94,8 @@ def _follow_up(table: Table, response: Response, options: CohortOptions) -> Foll
 
 
 def _expanded(
-    formula: Formula, observed: Observed, options: CohortOptions, groupings: Sequence[str]
-) -> tuple[Formula, list[Finding]]:
+    formula: Formula, observed: KnownOutcomes, options: CohortOptions, groupings: Sequence[str]
+) -> tuple[Formula, list[Problem]]:
     if not formula.rest:
         return formula, []
     table = observed.table
@@ -139,10 +139,10 @@ def _typed(column: Column, numeric: bool, factor: bool) -> Typed:
 
 
 def _audit(
-    observed: Observed, inputs: Sequence[Typed], named: Sequence[str], identified: bool
-) -> list[Finding]:
+    observed: KnownOutcomes, inputs: Sequence[Typed], named: Sequence[str], identified: bool
+) -> list[Problem]:
     columns = {each.predictor.name: each.values for each in inputs}
-    findings: list[Finding] = []
+    findings: list[Problem] = []
     for name in (each.predictor.name for each in inputs if isinstance(each.predictor, Numeric)):
         findings += far_values(name, columns[name])
         if name in named and is_serial_number(observed.table.column(name)):

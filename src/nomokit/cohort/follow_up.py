@@ -8,15 +8,15 @@ import pandas as pd
 
 from nomokit.arrays import Floats
 from nomokit.cohort.audit import far_values
-from nomokit.cohort.dates import holds_dates, read_dates
-from nomokit.cohort.numbers import is_number, read_numbers
-from nomokit.cohort.options import CohortOptions
-from nomokit.cohort.spelling import words_of
-from nomokit.cohort.table import Column, Table, rows_named
 from nomokit.errors import DataError, OptionError
-from nomokit.findings import Finding, flag
 from nomokit.model.formula import Response
 from nomokit.model.outcome import DAYS_IN, TimeUnit
+from nomokit.problems import Problem, flag
+from nomokit.spec.reading import CohortOptions
+from nomokit.tables.dates import holds_dates, read_dates
+from nomokit.tables.numbers import is_number, read_numbers
+from nomokit.tables.spelling import words_of
+from nomokit.tables.table import Column, Table, rows_named
 
 _SPELLINGS: dict[TimeUnit, tuple[str, ...]] = {
     "hours": ("hours", "hour", "hrs", "小时"),
@@ -34,7 +34,7 @@ class FollowUp:
 
     times: Floats
     unit: TimeUnit | None
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Problem, ...] = ()
 
     def converted(self, unit: TimeUnit) -> "FollowUp":
         assert self.unit is not None

@@ -7,15 +7,15 @@ import numpy as np
 from nomokit.arrays import Floats
 from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import unfit_as
-from nomokit.cohort.column_types import as_found
-from nomokit.cohort.dates import read_dates
-from nomokit.cohort.options import InspectOptions
-from nomokit.cohort.reading import Source, read_table, require_rows
-from nomokit.cohort.spelling import name_key
-from nomokit.cohort.table import Column, Table
 from nomokit.errors import NomokitError
-from nomokit.findings import Finding, flag, note
 from nomokit.model.predictors import Categorical
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.reading import InspectOptions
+from nomokit.tables.column_types import as_found
+from nomokit.tables.dates import read_dates
+from nomokit.tables.reading import Source, read_table, require_rows
+from nomokit.tables.spelling import name_key
+from nomokit.tables.table import Column, Table
 from nomokit.wording import listing, number, quoted
 
 
@@ -38,7 +38,7 @@ class Inspected:
     name: str
     rows: int
     columns: tuple[ColumnSummary, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class _Reading:
     read_as: str
     text: str = ""
     values: Floats | None = None
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Problem] = field(default_factory=list)
 
 
 def inspect_table(source: Source, options: InspectOptions) -> Inspected:
@@ -104,7 +104,7 @@ def _missing(column: Column, reading: _Reading) -> int:
     return int(np.count_nonzero(column.blank))
 
 
-def _repeated_names(table: Table) -> list[Finding]:
+def _repeated_names(table: Table) -> list[Problem]:
     keys = [name_key(name) for name in table.names]
     last = {key: place for place, key in enumerate(keys)}
     twice = dict.fromkeys(table.names[at] for at, key in enumerate(keys) if last[key] != at)

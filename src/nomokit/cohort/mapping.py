@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from nomokit.cohort.numbers import is_number
-from nomokit.cohort.spelling import name_key, value_key
 from nomokit.errors import OptionError
 from nomokit.model.predictors import Categorical, Predictor
+from nomokit.tables.numbers import is_number
+from nomokit.tables.spelling import name_key, value_key
 from nomokit.wording import quoted, suggestion
 
 

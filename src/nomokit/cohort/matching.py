@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from nomokit.arrays import Bools, Columns, Floats
-from nomokit.cohort.categories import shown_texts
 from nomokit.cohort.mapping import NameMap
-from nomokit.cohort.numbers import Numbers, missing_note, read_numbers
-from nomokit.cohort.spelling import SIDES, TRUTH, value_key
-from nomokit.cohort.table import Column, Table
 from nomokit.errors import DataError
-from nomokit.findings import Finding
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.problems import Problem
+from nomokit.tables.categories import shown_texts
+from nomokit.tables.numbers import Numbers, missing_note, read_numbers
+from nomokit.tables.spelling import SIDES, TRUTH, value_key
+from nomokit.tables.table import Column, Table
 from nomokit.wording import quoted, suggestion
 
 
@@ -28,7 +28,7 @@ class Matched:
     column: Column
     values: Floats
     unfit: Bools
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
     numbers: Numbers | None = None
 
     def checked(self) -> Floats:

@@ -7,22 +7,22 @@ import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, Floats, Statuses
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.column_types import Typed, as_category
 from nomokit.cohort.follow_up import FollowUp, without_rounding_error
-from nomokit.cohort.identifiers import refuse_repeated_ids
-from nomokit.cohort.options import CohortOptions
 from nomokit.cohort.status import NO_OUTCOME, Coding, StatusColumn
-from nomokit.cohort.table import Table, rows_named
 from nomokit.errors import DataError, OptionError
-from nomokit.findings import Finding, flag, note
 from nomokit.model.formula import Response
 from nomokit.model.outcome import KindName, Outcome
 from nomokit.model.predictors import Categorical
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.reading import CohortOptions
+from nomokit.tables.column_types import Typed, as_category
+from nomokit.tables.identifiers import refuse_repeated_ids
+from nomokit.tables.table import Table, rows_named
 from nomokit.wording import count, listing
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class KnownOutcomes:
     """`table` holds only the rows that have an outcome."""
 
     table: Table
@@ -30,7 +30,7 @@ class Observed:
     status: Statuses
     time: Floats | None
     rows_read: int
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
 
     @property
     def columns(self) -> dict[str, Floats]:
@@ -42,7 +42,7 @@ class Observed:
         self,
         inputs: Sequence[Typed],
         groupings: Sequence[str],
-        findings: Sequence[Finding],
+        findings: Sequence[Problem],
         auxiliaries: Sequence[Typed] = (),
     ) -> Cohort:
         """These patients with their predictors. Groupings keep the names they were asked by."""
@@ -93,7 +93,7 @@ def observe(
     options: CohortOptions,
     follow_up: FollowUp | None,
     recorded: Coding | None = None,
-) -> Observed:
+) -> KnownOutcomes:
     """Read the outcome. `recorded` is set in validation, and is used where it fits the data."""
     named, column = named_coding(response, options), table.column(response.status)
     values = StatusColumn(column, (*named.event, *named.competing, *named.censored))
@@ -115,7 +115,7 @@ def observe(
     findings = (_echo(outcome, status), *_dropped(table, known), *table.findings)
     time = without_rounding_error(follow_up.times[known]) if follow_up else None
     findings += follow_up.findings if follow_up else ()
-    return Observed(table.keeping(known), outcome, status, time, len(table), findings)
+    return KnownOutcomes(table.keeping(known), outcome, status, time, len(table), findings)
 
 
 def _require_contrast(outcome: Outcome, status: Statuses) -> None:
@@ -132,7 +132,7 @@ def _require_contrast(outcome: Outcome, status: Statuses) -> None:
         )
 
 
-def _echo(outcome: Outcome, status: Statuses) -> Finding:
+def _echo(outcome: Outcome, status: Statuses) -> Problem:
     def tally(code: int, noun: str, values: tuple[str, ...]) -> str:
         size = np.count_nonzero(status == code)
         return f"{count(size, noun)} ({outcome.status} = {listing(values, last='or')})"
@@ -146,7 +146,7 @@ def _echo(outcome: Outcome, status: Statuses) -> Finding:
     return note(message + ".")
 
 
-def _dropped(table: Table, known: np.ndarray) -> tuple[Finding, ...]:
+def _dropped(table: Table, known: np.ndarray) -> tuple[Problem, ...]:
     if known.all():
         return ()
     rows = table.rows[~known]

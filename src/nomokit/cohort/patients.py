@@ -7,12 +7,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from nomokit.arrays import Bools, Columns, Floats
-from nomokit.cohort.categories import shown_texts
 from nomokit.cohort.cohort import NewPatients
 from nomokit.cohort.mapping import read_map
 from nomokit.cohort.matching import Matched, match, match_inputs, without_value
-from nomokit.cohort.options import PatientOptions, ReadOptions
-from nomokit.cohort.reading import Source, read_table
 from nomokit.cohort.shift import (
     outside_range,
     range_findings,
@@ -20,11 +17,14 @@ from nomokit.cohort.shift import (
     scale_findings,
     unit_doubt,
 )
-from nomokit.cohort.spelling import name_key
 from nomokit.errors import DataError, OptionError
-from nomokit.findings import Finding, flag
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric
+from nomokit.problems import Problem, flag
+from nomokit.spec.reading import PatientOptions, ReadOptions
+from nomokit.tables.categories import shown_texts
+from nomokit.tables.reading import Source, read_table
+from nomokit.tables.spelling import name_key
 from nomokit.wording import count, quoted, suggestion
 
 _FEWEST_TO_JUDGE_UNITS, _FEWEST_IN_A_COHORT = 5, 20
@@ -54,7 +54,7 @@ def new_patients(source: Source, design: Design, options: PatientOptions) -> New
 
 def _batch_findings(
     predictor: Numeric, values: Floats, options: PatientOptions
-) -> tuple[Finding, ...]:
+) -> tuple[Problem, ...]:
     """A whole cohort in other units stops. A few rows may be unusual on purpose."""
     known = np.count_nonzero(~np.isnan(values))
     if known >= _FEWEST_IN_A_COHORT:
@@ -79,7 +79,7 @@ def _cell_remarks(matched: Matched) -> Iterator[_Remark]:
         yield matched.unfit, [texts[code] for code in cells.distinct.codes.tolist()]
 
 
-def _unfit_flag(matched: Matched) -> Finding:
+def _unfit_flag(matched: Matched) -> Problem:
     try:
         matched.checked()
     except DataError as error:

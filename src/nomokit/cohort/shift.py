@@ -4,8 +4,8 @@ import numpy as np
 
 from nomokit.arrays import Bools, Floats
 from nomokit.errors import DataError
-from nomokit.findings import Finding, flag, note
 from nomokit.model.predictors import Numeric
+from nomokit.problems import Problem, flag, note
 from nomokit.wording import count, number
 
 _LEAST_OVERLAP = 0.25
@@ -23,7 +23,7 @@ def range_text(predictor: Numeric) -> str:
     return f"{number(predictor.range[0])} to {number(predictor.range[1])} {predictor.unit}".strip()
 
 
-def scale_findings(predictor: Numeric, values: Floats, accepted: bool) -> tuple[Finding, ...]:
+def scale_findings(predictor: Numeric, values: Floats, accepted: bool) -> tuple[Problem, ...]:
     """Stop at a cohort that seems to be in other units, unless the user has `accepted` it."""
     doubt = unit_doubt(predictor, values)
     if doubt is None:
@@ -76,7 +76,7 @@ def _is_rescaled(predictor: Numeric, values: Floats) -> bool:
     return here < (predictor.quantile(0.25) or 0) or bool((values != np.rint(values)).any())
 
 
-def range_findings(predictor: Numeric, values: Floats) -> tuple[Finding, ...]:
+def range_findings(predictor: Numeric, values: Floats) -> tuple[Problem, ...]:
     size = np.count_nonzero(outside_range(predictor, values))
     if not size:
         return ()

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Statuses
-from nomokit.cohort.categories import shown_texts
-from nomokit.cohort.numbers import readings
-from nomokit.cohort.ordering import natural_order
-from nomokit.cohort.spelling import TRUTH, UNKNOWN, value_key
-from nomokit.cohort.table import Column
 from nomokit.errors import DataError, OptionError
+from nomokit.tables.categories import shown_texts
+from nomokit.tables.numbers import readings
+from nomokit.tables.ordering import natural_order
+from nomokit.tables.spelling import TRUTH, UNKNOWN, value_key
+from nomokit.tables.table import Column
 from nomokit.wording import count, listing, quoted, suggestion
 
 NO_OUTCOME = -1

@@ -8,24 +8,24 @@ import numpy as np
 from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.column_types import Typed, as_numbers
 from nomokit.cohort.follow_up import FollowUp, read_follow_up, unit_named
-from nomokit.cohort.labels import with_labels
 from nomokit.cohort.mapping import NameMap, read_map
 from nomokit.cohort.matching import match_inputs, without_value
-from nomokit.cohort.options import CohortOptions
-from nomokit.cohort.outcomes import Observed, observe
-from nomokit.cohort.reading import Source, read_table, require_rows
+from nomokit.cohort.outcomes import KnownOutcomes, observe
 from nomokit.cohort.shift import scale_findings
-from nomokit.cohort.spelling import name_key
 from nomokit.cohort.status import Coding
-from nomokit.cohort.table import Table, rows_named
 from nomokit.errors import DataError, OptionError
-from nomokit.findings import Finding, flag, note
 from nomokit.model.formula import Response
 from nomokit.model.model import Model
 from nomokit.model.outcome import DAYS_IN, Outcome
 from nomokit.model.predictors import Numeric
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.reading import CohortOptions
+from nomokit.tables.column_types import Typed, as_numbers
+from nomokit.tables.labels import with_labels
+from nomokit.tables.reading import Source, read_table, require_rows
+from nomokit.tables.spelling import name_key
+from nomokit.tables.table import Table, rows_named
 from nomokit.wording import number
 
 _ASK_FOR_OUTCOME = 'Name yours with --outcome "died" or --outcome "Surv(months, died)".'
@@ -97,7 +97,7 @@ def _is_own(name: str | None, own: str | None) -> bool:
 
 def _observed(
     table: Table, response: Response, own: Outcome | None, options: CohortOptions
-) -> Observed:
+) -> KnownOutcomes:
     response = response.renamed({name: table.column(name).name for name in response.columns})
     follow_up = _follow_up(table, response, own, options) if response.time else None
     recorded = Coding()
@@ -139,7 +139,7 @@ def _follow_up(
 
 
 def _with_risks(
-    observed: Observed, name: str, options: CohortOptions, groupings: Sequence[str]
+    observed: KnownOutcomes, name: str, options: CohortOptions, groupings: Sequence[str]
 ) -> Cohort:
     column = observed.table.column(name)
     if column.name in observed.columns:
@@ -157,7 +157,7 @@ def _with_risks(
 
 
 def _for_model(
-    observed: Observed,
+    observed: KnownOutcomes,
     model: Model,
     names: NameMap,
     options: CohortOptions,
@@ -184,11 +184,11 @@ def _for_model(
 
 
 def _cohort(
-    observed: Observed,
+    observed: KnownOutcomes,
     inputs: list[Typed],
     options: CohortOptions,
     groupings: Sequence[str],
-    findings: list[Finding],
+    findings: list[Problem],
 ) -> Cohort:
     columns = {each.predictor.name: each.values for each in inputs}
     for name, values in columns.items():
@@ -200,7 +200,7 @@ def _cohort(
     return observed.cohort(inputs, groupings, findings, auxiliaries)
 
 
-def _follow_up_flags(observed: Observed, model: Model) -> tuple[Finding, ...]:
+def _follow_up_flags(observed: KnownOutcomes, model: Model) -> tuple[Problem, ...]:
     ours, theirs, developed = observed.outcome, model.outcome, model.origin.follow_up
     if observed.time is None or not developed:
         return ()

@@ -41,7 +41,7 @@ class _Incomplete:
         self.regressors = regressors(features, own, int((variable.codes != GAP).sum()))
         terms = form.layout.closure(t for name in variable.values for t in design.terms_of[name])
         self.design, self.columns = design.keeping(terms), form.layout.columns(terms)
-        self.columns = self.columns[form.layout.lead :]
+        self.columns = self.columns[form.layout.intercepts :]
         self._from_raw = form.to_raw(terms).T
         self._centre = np.array([c for term in terms for c in form.centre[design.slices[term]]])
         self.partners = [p.name for p in self.design.inputs if p.name not in variable.values]

@@ -9,7 +9,7 @@ import numpy as np
 from nomokit.arrays import Floats, Ints
 from nomokit.fitting.arithmetic import combine, project
 from nomokit.fitting.descent import Groups, follow_path, group_norms
-from nomokit.fitting.regression import Fit, Problem, fit_terms
+from nomokit.fitting.regression import Fit, Regression, fit_terms
 from nomokit.fitting.samples import Sample
 
 Penalty: TypeAlias = Literal["min", "1se"] | float
@@ -43,22 +43,22 @@ class Lasso:
     tuning: Tuning | None
 
 
-def assign_folds(problem: Problem, rng: np.random.Generator) -> Ints:
+def assign_folds(regression: Regression, rng: np.random.Generator) -> Ints:
     """A fold for each row, balanced by outcome. Copies of a patient stay together."""
-    rows = np.flatnonzero(problem.sample.weights)
-    patients, first = np.unique(problem.patients[rows], return_index=True)
+    rows = np.flatnonzero(regression.sample.weights)
+    patients, first = np.unique(regression.patients[rows], return_index=True)
     shuffled = rng.permutation(len(patients))
-    shuffled = shuffled[np.argsort(problem.sample.status[rows[first]][shuffled], kind="stable")]
-    fold_of = np.zeros(problem.patients.max() + 1, np.int64)
+    shuffled = shuffled[np.argsort(regression.sample.status[rows[first]][shuffled], kind="stable")]
+    fold_of = np.zeros(regression.patients.max() + 1, np.int64)
     fold_of[patients[shuffled]] = np.arange(len(patients)) % FOLDS
-    return fold_of[problem.patients]
+    return fold_of[regression.patients]
 
 
 def fit_lasso(
-    problem: Problem, terms: Sequence[int], keep: Sequence[int], penalty: Penalty, folds: Ints
+    regression: Regression, terms: Sequence[int], keep: Sequence[int], penalty: Penalty, folds: Ints
 ) -> Lasso:
     """Terms in `keep` are not penalised, and those outside `terms` cannot enter."""
-    path = _Path(problem, terms, keep)
+    path = _Path(regression, terms, keep)
     tuning, start = None, path.null.beta
     if isinstance(penalty, str):
         tuning, coefficients = path.cross_validate(folds)
@@ -67,18 +67,18 @@ def fit_lasso(
         descent = np.array([penalty])
     else:
         descent = np.append(path.penalties[path.penalties > penalty][::3], penalty)
-    beta = path.follow(problem.sample, descent, start, problem.tolerance * 1e-6)[0][-1]
-    entered = np.flatnonzero(group_norms(beta, problem.layout.bounds))
-    chosen_terms = problem.layout.closure([*entered.tolist(), *keep])
+    beta = path.follow(regression.sample, descent, start, regression.tolerance * 1e-6)[0][-1]
+    entered = np.flatnonzero(group_norms(beta, regression.layout.bounds))
+    chosen_terms = regression.layout.closure([*entered.tolist(), *keep])
     return Lasso(Fit(chosen_terms, beta, separated=path.null.separated), penalty, tuning)
 
 
 class _Path:
     """The penalties and groups that the full sample and its folds share."""
 
-    def __init__(self, problem: Problem, terms: Sequence[int], keep: Sequence[int]) -> None:
-        layout, sample = problem.layout, problem.sample
-        self.problem, self.null = problem, fit_terms(problem, keep)
+    def __init__(self, regression: Regression, terms: Sequence[int], keep: Sequence[int]) -> None:
+        layout, sample = regression.layout, regression.sample
+        self.regression, self.null = regression, fit_terms(regression, keep)
         widths = np.diff(layout.bounds)
         free = sorted(set(terms) - set(keep))
         factors = np.full(len(widths), 1e100)
@@ -88,32 +88,32 @@ class _Path:
             np.sqrt(widths[free]) * widths[list(terms)].sum() / max(widths[free].sum(), 1)
         )
         ridge = np.zeros(layout.size)
-        ridge[layout.columns(self.null.separated)[layout.lead :]] = 1
+        ridge[layout.columns(self.null.separated)[layout.intercepts :]] = 1
         self.groups = Groups(np.append(0, layout.bounds), np.append(0.0, factors), ridge)
-        point = sample.at(combine(problem.z, self.null.beta))
+        point = sample.at(combine(regression.z, self.null.beta))
         self.null_loglik = point.loglik
-        pulls = group_norms(project(problem.z, point.residuals), layout.bounds)[free]
+        pulls = group_norms(project(regression.z, point.residuals), layout.bounds)[free]
         largest = max((pulls / np.maximum(factors[free], 1e-300)).max(initial=0), 1e-10)
-        floor = 1e-4 if sample.size > layout.size - layout.lead else 1e-2
+        floor = 1e-4 if sample.size > layout.size - layout.intercepts else 1e-2
         # A hair above the first entry point, so that rounding lets nothing in there.
         self.penalties = largest * (1 + 1e-9) / sample.size * np.geomspace(1, floor, 100)
 
     def follow(
         self, sample: Sample, penalties: Floats, start: Floats, tolerance: float
     ) -> tuple[Floats, Floats, Floats]:
-        whole = self.problem.sample
-        arguments = (self.problem.z, sample.event, sample.weights, sample.sets, self.groups)
+        whole = self.regression.sample
+        arguments = (self.regression.z, sample.event, sample.weights, sample.sets, self.groups)
         scored = (whole.weights, whole.sets)
         return follow_path(*arguments, penalties * sample.size, start, tolerance, scored)
 
     def cross_validate(self, folds: Ints) -> tuple[Tuning, Floats]:
         """A fold scores the whole sample's deviance less its training rows', as Cox needs."""
-        whole = self.problem.sample
+        whole = self.regression.sample
         trained = [whole.weighted(whole.weights * (folds != fold)) for fold in range(FOLDS)]
         samples = [whole, *(s for s in trained if s.can_fit and s.size < whole.size)]
         held = np.array([whole.size - sample.size for sample in samples[1:]])
         runs = np.empty((len(samples), 2, len(self.penalties)))
-        coefficients = np.empty((len(self.penalties), self.problem.layout.size))
+        coefficients = np.empty((len(self.penalties), self.regression.layout.size))
         starts = [self.null.beta] * len(samples)
         for stop in range(_STRIDE, len(self.penalties) + 1, _STRIDE):
             part = slice(stop - _STRIDE, stop)
@@ -135,7 +135,7 @@ class _Path:
         mean = shares @ by_fold
         se = np.sqrt(shares @ (by_fold - mean) ** 2 / max(len(held) - 1, 1))
         squares = np.pad(np.cumsum(coefficients**2, axis=1), ((0, 0), (1, 0)))
-        sizes = np.sqrt(np.diff(squares[:, self.problem.layout.bounds], axis=1))
+        sizes = np.sqrt(np.diff(squares[:, self.regression.layout.bounds], axis=1))
         return Tuning(self.penalties[: len(mean)], mean, se, sizes)
 
     def _finished(self, tuning: Tuning, logliks: Floats) -> bool:

@@ -10,7 +10,7 @@ from nomokit.arrays import Floats
 from nomokit.fitting.arithmetic import cholesky, combine, dot, project, solve, solve_by_root
 from nomokit.fitting.compiled import kernel
 from nomokit.fitting.likelihood import evaluate, information, moved
-from nomokit.fitting.regression import Fit, Problem
+from nomokit.fitting.regression import Fit, Regression
 from nomokit.fitting.risk_sets import RiskSets
 
 LEVEL = 0.01
@@ -35,18 +35,18 @@ class LateEffects:
         """
         return replace(self, known=self.known / 2)
 
-    def differ(self, problem: Problem, fit: Fit, candidates: Sequence[int]) -> bool:
+    def differ(self, regression: Regression, fit: Fit, candidates: Sequence[int]) -> bool:
         """All the candidates are tested if they are few: one that reverses is seldom selected."""
-        whole, early = problem.sample, problem.sample.until(self.horizon)
+        whole, early = regression.sample, regression.sample.until(self.horizon)
         fewer = min(early.events, whole.events - early.events)
         if fewer < _FEWEST_EVENTS:
             return False
-        columns = problem.layout.columns(candidates)
+        columns = regression.layout.columns(candidates)
         if len(columns) > min(_MOST_COLUMNS, whole.events / 3):
-            columns = problem.layout.columns(fit.terms)
+            columns = regression.layout.columns(fit.terms)
         if not len(columns):
             return False
-        x = problem.z if len(columns) == len(problem.z) else problem.z[columns]
+        x = regression.z if len(columns) == len(regression.z) else regression.z[columns]
         assert whole.sets is not None
         assert early.sets is not None
         sides = (whole.event, whole.sets, early.event, early.sets)

@@ -44,7 +44,7 @@ def endings(sample: Sample, z: Floats, horizon: float) -> tuple[Ending, ...]:
 def joint_columns(sample: Sample, z: Floats, layout: Layout) -> Ints:
     """The columns that are fitted together: all or, if the events are few, the clear terms'."""
     fewer = sample.events if sample.timed else min(sample.events, sample.size - sample.events)
-    most = layout.lead + min(_MOST_COLUMNS, max(fewer // 2, 10))
+    most = layout.intercepts + min(_MOST_COLUMNS, max(fewer // 2, 10))
     if layout.size <= most:
         return np.arange(layout.size)
     null = sample.at(combine(z, sample.null_start(len(z))))
@@ -52,7 +52,7 @@ def joint_columns(sample: Sample, z: Floats, layout: Layout) -> Ints:
     spans = [layout.span(term) for term in layout.terms]
     scores = np.array([pulls[span].sum() - len(span) + 1 for span in spans])
     ranked = np.argsort(-scores, kind="stable")
-    fits = layout.lead + np.cumsum(np.diff(layout.bounds)[ranked]) <= most
+    fits = layout.intercepts + np.cumsum(np.diff(layout.bounds)[ranked]) <= most
     return layout.columns(
         sorted(ranked[fits & (scores[ranked] > beyond_chance(len(spans)))].tolist())
     )

@@ -10,14 +10,14 @@ from nomokit.arrays import Floats
 from nomokit.fitting.arithmetic import combine
 from nomokit.fitting.lasso import Lasso, Penalty, assign_folds, fit_lasso
 from nomokit.fitting.late_effects import LateEffects
-from nomokit.fitting.regression import Fit, Problem, fit_terms
+from nomokit.fitting.regression import Fit, Regression, fit_terms
 from nomokit.fitting.stepwise import Criterion, Rule, Step, backward, forward, screen
 
 Selection: TypeAlias = Literal["none", "backward", "forward", "lasso", "lasso-backward"]
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Chosen:
     """A fit, and how it was chosen. `offsets` replaces the baseline that the sample would give.
 
     `until` is the time past which follow-up was not used.
@@ -34,8 +34,8 @@ class Procedure(Protocol):
     """Whatever resampling can replay."""
 
     def run(
-        self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
-    ) -> Result: ...
+        self, regression: Regression, rng: np.random.Generator, start: Floats | None = None
+    ) -> Chosen: ...
 
 
 @dataclass(frozen=True)
@@ -67,47 +67,51 @@ class Recipe:
         return self.select == "lasso" and not self.refit
 
     def run(
-        self, problem: Problem, rng: np.random.Generator, start: Floats | None = None
-    ) -> Result:
+        self, regression: Regression, rng: np.random.Generator, start: Floats | None = None
+    ) -> Chosen:
         """`start` speeds up the fit of all candidates, and has no other effect."""
-        result = self._run_until(self.until, problem, rng, start)
-        if self.late and self.late.differ(problem, result.fit, self.terms):
-            return self._run_until(self.late.horizon, problem, rng, start)
+        result = self._run_until(self.until, regression, rng, start)
+        if self.late and self.late.differ(regression, result.fit, self.terms):
+            return self._run_until(self.late.horizon, regression, rng, start)
         return result
 
     def _run_until(
-        self, until: float, problem: Problem, rng: np.random.Generator, start: Floats | None
-    ) -> Result:
-        problem = problem.until(until)
+        self, until: float, regression: Regression, rng: np.random.Generator, start: Floats | None
+    ) -> Chosen:
+        regression = regression.until(until)
         terms, lasso = self.terms, None
         steps: tuple[Step, ...] = ()
         if self.screen is not None:
-            terms, steps = screen(problem, terms, self.keep, self.screen)
+            terms, steps = screen(regression, terms, self.keep, self.screen)
         if self.select in ("lasso", "lasso-backward"):
-            lasso = fit_lasso(problem, terms, self.keep, self.penalty, assign_folds(problem, rng))
+            lasso = fit_lasso(
+                regression, terms, self.keep, self.penalty, assign_folds(regression, rng)
+            )
             terms, start = lasso.fit.terms, lasso.fit.beta
-        rule = Rule(self.criterion, self.alpha, problem.sample.informative_size)
+        rule = Rule(self.criterion, self.alpha, regression.sample.informative_size)
         search = None
         if self.select in ("backward", "lasso-backward"):
-            search = backward(problem, terms, self.keep, rule, start)
+            search = backward(regression, terms, self.keep, rule, start)
         elif self.select == "forward":
-            search = forward(problem, terms, self.keep, rule)
+            search = forward(regression, terms, self.keep, rule)
         if lasso and self.penalises:
             fit = lasso.fit
         elif search:
-            fit = fit_terms(problem, search.fit.terms) if search.fit.separated else search.fit
+            fit = fit_terms(regression, search.fit.terms) if search.fit.separated else search.fit
             steps += search.steps
         else:
-            fit = fit_terms(problem, terms, start)
-        return Result(self.finish(fit, problem), steps, lasso, until=until)
+            fit = fit_terms(regression, terms, start)
+        return Chosen(self.finish(fit, regression), steps, lasso, until=until)
 
-    def finish(self, fit: Fit, problem: Problem) -> Fit:
-        return fit if self.shrinkage == 1 else shrunk(fit, problem, self.shrinkage)
+    def finish(self, fit: Fit, regression: Regression) -> Fit:
+        return fit if self.shrinkage == 1 else shrunk(fit, regression, self.shrinkage)
 
 
-def shrunk(fit: Fit, problem: Problem, factor: float) -> Fit:
+def shrunk(fit: Fit, regression: Regression, factor: float) -> Fit:
     """Every effect times one factor, with the intercept fitted again."""
     beta = fit.beta * factor
-    lead = problem.layout.lead
-    beta[:lead] += problem.sample.offsets(combine(problem.z, beta), np.zeros(lead))
+    intercepts = regression.layout.intercepts
+    beta[:intercepts] += regression.sample.offsets(
+        combine(regression.z, beta), np.zeros(intercepts)
+    )
     return replace(fit, beta=beta, inverse=None)

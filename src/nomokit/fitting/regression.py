@@ -16,7 +16,7 @@ _RIDGE = 1 / 9
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Regression:
     """Standard columns and outcomes. Rows that are copies of one patient share a number."""
 
     z: Floats
@@ -25,10 +25,10 @@ class Problem:
     patients: Ints
     tolerance: float = EXACT
 
-    def weighted(self, weights: Floats) -> "Problem":
+    def weighted(self, weights: Floats) -> "Regression":
         return replace(self, sample=self.sample.weighted(weights))
 
-    def until(self, time: float) -> "Problem":
+    def until(self, time: float) -> "Regression":
         """The problem had follow-up ended at this time."""
         return replace(self, sample=self.sample.until(time))
 
@@ -51,38 +51,38 @@ class Fit:
     deficient: bool = False
 
     @property
-    def helped(self) -> bool:
+    def needed_penalty(self) -> bool:
         return bool(self.separated) or self.deficient
 
 
 def fit_terms(
-    problem: Problem, terms: Sequence[int], start: Floats | None = None, finite: bool = True
+    regression: Regression, terms: Sequence[int], start: Floats | None = None, finite: bool = True
 ) -> Fit:
     """Maximum likelihood, or a penalised fit if that is infinite and `finite` is asked for.
 
     In directions that the sample says nothing about, the coefficients are the smallest possible.
     That gives a level that is absent from the sample its term's average effect.
     """
-    layout, sample = problem.layout, problem.sample
+    layout, sample = regression.layout, regression.sample
     columns = layout.columns(terms)
-    x = problem.z if len(columns) == layout.size else problem.z[columns]
+    x = regression.z if len(columns) == layout.size else regression.z[columns]
     null = sample.null_start(len(columns))
     result = _maximise(
-        x, problem, _first_guess(x, problem, null) if start is None else start[columns]
+        x, regression, _first_guess(x, regression, null) if start is None else start[columns]
     )
     basis = np.eye(len(columns))
     if result.state == SINGULAR:
-        basis = _visible_directions(x, sample.weights, layout.lead)
+        basis = _visible_directions(x, sample.weights, layout.intercepts)
         x = basis.T @ x
-        result = _maximise(x, problem, basis.T @ null)
+        result = _maximise(x, regression, basis.T @ null)
     if result.state == SINGULAR and sample.timed and not result.step.any():
-        result = _within_risk_sets(x, problem, result.information)
+        result = _within_risk_sets(x, regression, result.information)
     separated: tuple[int, ...] = ()
     if result.state != CONVERGED:
         separated = _moving_terms(basis @ result.step, terms, columns, layout)
         if finite and sample.timed:
-            ridge = basis.T @ _weak_ridge(problem, separated, columns) @ basis
-            result = _ridge_fit(x, problem, ridge)
+            ridge = basis.T @ _weak_ridge(regression, separated, columns) @ basis
+            result = _ridge_fit(x, regression, ridge)
         elif finite:
             result = _firth(x, sample, basis.T @ null)
     beta = np.zeros(layout.size)
@@ -92,20 +92,22 @@ def fit_terms(
     return Fit(tuple(terms), beta, result.loglik, len(x), inverse, separated, deficient)
 
 
-def _first_guess(x: Floats, problem: Problem, null: Floats) -> Floats:
+def _first_guess(x: Floats, regression: Regression, null: Floats) -> Floats:
     """On many rows, a fit to a few of them saves half the passes over the rest."""
     if x.shape[1] < 200_000:
         return null
     rows = np.arange(0, x.shape[1], 23)
-    few = problem.sample.take(rows).weighted(problem.sample.weights[rows])
-    result = _maximise(x.take(rows, axis=1), replace(problem, sample=few, tolerance=1e-2), null)
+    few = regression.sample.take(rows).weighted(regression.sample.weights[rows])
+    result = _maximise(x.take(rows, axis=1), replace(regression, sample=few, tolerance=1e-2), null)
     return result.beta if result.state == CONVERGED else null
 
 
-def _maximise(x: Floats, problem: Problem, start: Floats, ridge: Floats | None = None) -> Maximum:
-    sample = problem.sample
+def _maximise(
+    x: Floats, regression: Regression, start: Floats, ridge: Floats | None = None
+) -> Maximum:
+    sample = regression.sample
     ridge = np.zeros((len(x), len(x))) if ridge is None else ridge
-    return newton(x, sample.event, sample.weights, sample.sets, ridge, start, problem.tolerance)
+    return newton(x, sample.event, sample.weights, sample.sets, ridge, start, regression.tolerance)
 
 
 def _inverse(matrix: Floats) -> Floats:
@@ -115,28 +117,28 @@ def _inverse(matrix: Floats) -> Floats:
         return np.asarray(np.linalg.pinv(matrix, hermitian=True), np.float64)
 
 
-def _visible_directions(x: Floats, weights: Floats, lead: int) -> Floats:
+def _visible_directions(x: Floats, weights: Floats, intercepts: int) -> Floats:
     """An orthonormal basis for the intercept and the directions in which weighted patients vary."""
     shares = weights / weights.sum()
     means = project(x, shares)
-    covariance = (gram(x, shares) - np.outer(means, means))[lead:, lead:]
+    covariance = (gram(x, shares) - np.outer(means, means))[intercepts:, intercepts:]
     spreads, axes = np.linalg.eigh(covariance)
     visible = axes[:, spreads > 1e-10]
-    basis = np.zeros((len(x), lead + visible.shape[1]))
-    basis[:lead, :lead] = 1
-    basis[lead:, lead:] = visible
+    basis = np.zeros((len(x), intercepts + visible.shape[1]))
+    basis[:intercepts, :intercepts] = 1
+    basis[intercepts:, intercepts:] = visible
     return basis
 
 
-def _within_risk_sets(x: Floats, problem: Problem, information: Floats) -> Maximum:
+def _within_risk_sets(x: Floats, regression: Regression, information: Floats) -> Maximum:
     """The fit where some directions vary only among patients censored before the first event.
 
     The likelihood is flat along those, so they are reported as the way to infinity.
     """
     spreads, axes = np.linalg.eigh(information)
-    varies = spreads > 1e-10 * max(problem.sample.events, 1)
+    varies = spreads > 1e-10 * max(regression.sample.events, 1)
     seen, flat = axes[:, varies], axes[:, ~varies]
-    found = _maximise(seen.T @ x, problem, np.zeros(seen.shape[1]))
+    found = _maximise(seen.T @ x, regression, np.zeros(seen.shape[1]))
     # Unequal weights, so that two flat directions cannot cancel within a term.
     step = flat @ np.geomspace(1, 2, flat.shape[1])
     if found.state != CONVERGED:
@@ -154,27 +156,27 @@ def _moving_terms(
     return tuple(term for term, size in zip(terms, sizes, strict=True) if size >= floor)
 
 
-def _weak_ridge(problem: Problem, terms: Sequence[int], columns: Ints) -> Floats:
+def _weak_ridge(regression: Regression, terms: Sequence[int], columns: Ints) -> Floats:
     """A ridge on each term's standard columns, with patients weighted by their leverage.
 
     Unweighted, it would barely touch the rare level that caused the trouble, and would shrink the
     common ones instead. This way each level counts once.
     """
     ridge = np.zeros((len(columns), len(columns)))
-    shares = problem.sample.weights / problem.sample.size
+    shares = regression.sample.weights / regression.sample.size
     for term in terms:
-        span = problem.layout.span(term)
-        z = problem.z[span.start : span.stop]
+        span = regression.layout.span(term)
+        z = regression.z[span.start : span.stop]
         place = columns.searchsorted(span)
         ridge[np.ix_(place, place)] = _RIDGE * gram(z, shares * np.einsum("ij,ij->j", z, z))
     return ridge
 
 
-def _ridge_fit(x: Floats, problem: Problem, ridge: Floats) -> Maximum:
-    result = _maximise(x, problem, np.zeros(len(x)), ridge)
+def _ridge_fit(x: Floats, regression: Regression, ridge: Floats) -> Maximum:
+    result = _maximise(x, regression, np.zeros(len(x)), ridge)
     if result.state != CONVERGED:
         # With one term held, others separate in turn, or never vary within a risk set.
-        result = _maximise(x, problem, np.zeros(len(x)), ridge + _RIDGE * np.eye(len(x)))
+        result = _maximise(x, regression, np.zeros(len(x)), ridge + _RIDGE * np.eye(len(x)))
     return result
 
 

@@ -17,13 +17,13 @@ class RiskSets(NamedTuple):
     """For each event time, its events are rows first:last and its risk set is rows first:.
 
     Under Fine and Gray, a patient with a competing event stays on in later risk sets with the
-    weight Σ `lingering[k, patient] * uncensored[k, event time]`. There is one row k where all
-    patients share their chance of being censored, a few where they do not, and none under Cox.
+    weight Σ `competing_weights[k, patient] * uncensored[k, event time]`. There is one row k where
+    all patients share their chance of being censored, a few where they do not, and none under Cox.
     """
 
     first: Ints
     last: Ints
-    lingering: Floats
+    competing_weights: Floats
     uncensored: Floats
 
 
@@ -55,10 +55,10 @@ def totals(values: Floats, risks: Floats, sets: RiskSets) -> tuple[Floats, Float
     for g in range(len(at_risk)):
         at_risk[g] = running[sets.first[g]]
         failing[g] = at_risk[g] - running[sets.last[g]]
-    for k in range(len(sets.lingering)):
+    for k in range(len(sets.competing_weights)):
         running[0] = 0.0
         for i in range(rows):
-            running[i + 1] = running[i] + values[i] * risks[i] * sets.lingering[k, i]
+            running[i + 1] = running[i] + values[i] * risks[i] * sets.competing_weights[k, i]
         for g in range(len(at_risk)):
             at_risk[g] += sets.uncensored[k, g] * running[sets.first[g]]
     return at_risk, failing
@@ -103,13 +103,13 @@ def expected_events(risks: Floats, steps: Floats, sets: RiskSets) -> Floats:
     for i in range(len(risks)):
         total += exposure[i]
         expected[i] = total * risks[i]
-    for k in range(len(sets.lingering)):
+    for k in range(len(sets.competing_weights)):
         g, total = len(sets.first) - 1, 0.0
         for i in range(len(risks) - 1, -1, -1):
             while g >= 0 and sets.first[g] > i:
                 total += sets.uncensored[k, g] * steps[HAZARD, g]
                 g -= 1
-            expected[i] += total * risks[i] * sets.lingering[k, i]
+            expected[i] += total * risks[i] * sets.competing_weights[k, i]
     return expected
 
 

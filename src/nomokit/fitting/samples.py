@@ -183,10 +183,10 @@ class CoxSample(Sample):
         return self._keeping(slice(int(self.event_times.searchsorted(horizon, "right")), None))
 
     def _keeping(self, times: slice) -> Self:
-        first, last, lingering, uncensored = self.sets
+        first, last, competing_weights, uncensored = self.sets
         if len(first[times]) == len(first):
             return self
-        sets = RiskSets(first[times], last[times], lingering, uncensored[:, times].copy())
+        sets = RiskSets(first[times], last[times], competing_weights, uncensored[:, times].copy())
         event = np.zeros(len(self))
         if len(sets.first):
             rows = slice(sets.first[0], sets.last[-1])
@@ -245,9 +245,9 @@ class FineGraySample(CoxSample):
         typical = uncensored_before(self.time, self.status, weights, self.loss_rates, True)
         rates, shares = self.nodes
         uncensored = np.maximum([typical**rate for rate in rates.tolist()], 1e-100)
-        lingering = shares * (self.status == COMPETING) / uncensored
+        competing_weights = shares * (self.status == COMPETING) / uncensored
         at_events = uncensored.take(self.sets.first, axis=1)
-        sets = self.sets._replace(lingering=lingering, uncensored=at_events)
+        sets = self.sets._replace(competing_weights=competing_weights, uncensored=at_events)
         return replace(self, weights=weights, sets=sets)
 
     def uncertainty(self, x: Floats, beta: Floats, inverse: Floats, times: Floats) -> Uncertainty:
@@ -293,13 +293,13 @@ class _Influence:
         influence = sample.event * (own - np.append(0.0, mean)[self._passed])
         stakes = np.zeros(len(starts))
         rows = list(
-            zip(sample.nodes[0], sample.sets.lingering, sample.sets.uncensored, strict=True)
+            zip(sample.nodes[0], sample.sets.competing_weights, sample.sets.uncensored, strict=True)
         )
         for by_patient, by_time in ((own, steps), (-1.0, of_set)):
             influence -= by_patient * expected_events(self._risks, by_time, sample.sets)
-            for rate, lingering, uncensored in rows:
+            for rate, competing_weights, uncensored in rows:
                 to_come = np.append((by_time[HAZARD] * uncensored)[::-1].cumsum()[::-1], 0.0)
-                left = np.cumsum(by_patient * self._risks * lingering * sample.weights)
+                left = np.cumsum(by_patient * self._risks * competing_weights * sample.weights)
                 stakes += rate * np.append(0.0, left)[starts] * to_come[self._earlier]
         return np.asarray(influence + sample.censoring.integrate(stakes))
 

@@ -22,7 +22,7 @@ class Layout:
     terms that interaction t is built on.
     """
 
-    lead: int
+    intercepts: int
     bounds: Ints
     margins: tuple[tuple[int, ...], ...]
 
@@ -44,7 +44,7 @@ class Layout:
     def columns(self, terms: Iterable[int]) -> Ints:
         """The intercept's column and those of the terms."""
         own = (column for term in terms for column in self._spans[term])
-        return np.array([*range(self.lead), *own], np.int64)
+        return np.array([*range(self.intercepts), *own], np.int64)
 
     def closure(self, terms: Iterable[int]) -> tuple[int, ...]:
         """The terms, in order, with the main effects of any interaction among them."""
@@ -71,7 +71,7 @@ class Standardiser:
 
     def apply(self, raw: Floats) -> Floats:
         z = np.empty((self.layout.size, raw.shape[1]))
-        z[: self.layout.lead] = 1
+        z[: self.layout.intercepts] = 1
         for term, block in enumerate(self.blocks):
             centred = raw[block.raw] - self.centre[block.raw, None]
             _fill(z, self.layout.span(term), centred, block)
@@ -79,7 +79,7 @@ class Standardiser:
 
     def to_raw(self, terms: Sequence[int]) -> Floats:
         """The matrix that takes these terms' standard coefficients to raw ones, intercept aside."""
-        columns = self.layout.columns(terms)[self.layout.lead :]
+        columns = self.layout.columns(terms)[self.layout.intercepts :]
         widths = [self.blocks[term].own.shape[1] for term in terms]
         matrix = np.zeros((sum(widths), len(columns)))
         for term, stop, width in zip(terms, np.cumsum(widths), widths, strict=True):

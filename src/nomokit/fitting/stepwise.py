@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from nomokit.arrays import Floats
 from nomokit.fitting.ceilings import gain_ceilings
-from nomokit.fitting.regression import Fit, Problem, fit_terms
+from nomokit.fitting.regression import Fit, Regression, fit_terms
 
 Criterion: TypeAlias = Literal["aic", "bic", "p"]
 
@@ -54,30 +54,34 @@ class Search:
 
 
 def screen(
-    problem: Problem, terms: Sequence[int], keep: Sequence[int], alpha: float
+    regression: Regression, terms: Sequence[int], keep: Sequence[int], alpha: float
 ) -> tuple[tuple[int, ...], tuple[Step, ...]]:
     """The terms with p below alpha on their own; an interaction is tested over its main effects."""
     fits: dict[tuple[int, ...], Fit] = {}
     failed = []
     for term in terms:
         if term not in keep:
-            margins = problem.layout.margins[term]
+            margins = regression.layout.margins[term]
             if margins not in fits:
-                fits[margins] = fit_terms(problem, margins, finite=False)
-            step = _step("screened out", term, _with(problem, fits[margins], term), fits[margins])
+                fits[margins] = fit_terms(regression, margins, finite=False)
+            step = _step(
+                "screened out", term, _with(regression, fits[margins], term), fits[margins]
+            )
             failed += [step] if step.p >= alpha else []
-    passed = problem.layout.closure(set(terms) - {step.term for step in failed})
+    passed = regression.layout.closure(set(terms) - {step.term for step in failed})
     return passed, tuple(step for step in failed if step.term not in passed)
 
 
-def forward(problem: Problem, terms: Sequence[int], keep: Sequence[int], rule: Rule) -> Search:
+def forward(
+    regression: Regression, terms: Sequence[int], keep: Sequence[int], rule: Rule
+) -> Search:
     """Add the best term while one earns its place. A refit that could not win is skipped."""
-    layout, fit, steps = problem.layout, fit_terms(problem, keep, finite=False), list[Step]()
+    layout, fit, steps = regression.layout, fit_terms(regression, keep, finite=False), list[Step]()
     while True:
         best, best_merit = None, 0.0
         inside = set(fit.terms)
         open_terms = [t for t in terms if t not in inside and inside.issuperset(layout.margins[t])]
-        ceilings = gain_ceilings(problem, fit, open_terms).tolist()
+        ceilings = gain_ceilings(regression, fit, open_terms).tolist()
         hopes = [
             rule.merit(most, len(layout.span(t)))
             for t, most in zip(open_terms, ceilings, strict=True)
@@ -85,7 +89,7 @@ def forward(problem: Problem, terms: Sequence[int], keep: Sequence[int], rule: R
         for hope, term in sorted(zip(hopes, open_terms, strict=True), key=lambda each: -each[0]):
             if hope <= best_merit:
                 break
-            larger = _with(problem, fit, term)
+            larger = _with(regression, fit, term)
             step = _step("added", term, larger, fit)
             if (merit := rule.merit(step.chi_square, step.df)) > best_merit:
                 best, best_merit = (larger, step), merit
@@ -96,16 +100,22 @@ def forward(problem: Problem, terms: Sequence[int], keep: Sequence[int], rule: R
 
 
 def backward(
-    problem: Problem, terms: Sequence[int], keep: Sequence[int], rule: Rule, start: Floats | None
+    regression: Regression,
+    terms: Sequence[int],
+    keep: Sequence[int],
+    rule: Rule,
+    start: Floats | None,
 ) -> Search:
     """Remove the weakest term while one fails to earn its place."""
-    fit, steps = fit_terms(problem, terms, start, finite=False), list[Step]()
+    fit, steps = fit_terms(regression, terms, start, finite=False), list[Step]()
     while True:
         best, best_merit = None, 0.0
-        for floor, term, guess in _weakest_first(problem, fit, keep, rule):
+        for floor, term, guess in _weakest_first(regression, fit, keep, rule):
             if floor >= best_merit:
                 break
-            smaller = fit_terms(problem, [t for t in fit.terms if t != term], guess, finite=False)
+            smaller = fit_terms(
+                regression, [t for t in fit.terms if t != term], guess, finite=False
+            )
             step = _step("removed", term, fit, smaller)
             if (merit := rule.merit(step.chi_square, step.df)) < best_merit:
                 best, best_merit = (smaller, step), merit
@@ -115,9 +125,9 @@ def backward(
         steps.append(best[1])
 
 
-def _with(problem: Problem, fit: Fit, term: int) -> Fit:
-    start = None if fit.helped else fit.beta
-    return fit_terms(problem, sorted((*fit.terms, term)), start, finite=False)
+def _with(regression: Regression, fit: Fit, term: int) -> Fit:
+    start = None if fit.needed_penalty else fit.beta
+    return fit_terms(regression, sorted((*fit.terms, term)), start, finite=False)
 
 
 def _step(
@@ -127,14 +137,14 @@ def _step(
 
 
 def _weakest_first(
-    problem: Problem, fit: Fit, keep: Sequence[int], rule: Rule
+    regression: Regression, fit: Fit, keep: Sequence[int], rule: Rule
 ) -> list[tuple[float, int, Floats | None]]:
     """Each removable term, with a floor under its merit and a guess at the fit without it.
 
     The floor is the likelihood ratio of an effect that has this Wald statistic and rests on a
     single event, where the two differ most. It spares the refits that could not win.
     """
-    layout = problem.layout
+    layout = regression.layout
     held = {*keep, *(margin for term in fit.terms for margin in layout.margins[term])}
     columns = layout.columns(fit.terms)
     found: list[tuple[float, int, Floats | None]] = []

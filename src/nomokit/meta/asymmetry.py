@@ -8,7 +8,7 @@ import numpy as np
 
 from nomokit.arrays import Floats
 from nomokit.meta.pooling import two_sided_p, values_and_variances
-from nomokit.meta.scales import Effect
+from nomokit.meta.scales import ScaledEstimate
 
 WEAK_BELOW = 10
 _EXACT_UP_TO = 150
@@ -22,7 +22,7 @@ class Asymmetry:
     p: float = math.nan
 
 
-def egger(effects: Sequence[Effect]) -> Asymmetry:
+def egger(effects: Sequence[ScaledEstimate]) -> Asymmetry:
     """Egger's (1997) intercept, from regressing effect / se on 1 / se, with its t test."""
     values, variances = values_and_variances(effects)
     if not _testable(values, variances):
@@ -38,7 +38,7 @@ def egger(effects: Sequence[Effect]) -> Asymmetry:
     return Asymmetry(intercept, two_sided_p(intercept / se, df) if se > 1e-9 else math.nan)
 
 
-def begg(effects: Sequence[Effect]) -> Asymmetry:
+def begg(effects: Sequence[ScaledEstimate]) -> Asymmetry:
     """Begg and Mazumdar's (1994) Kendall τ of standardised effects with their variances.
 
     The p-value is exact without ties, and otherwise from the normal approximation.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from nomokit.meta.performance import Measure
-from nomokit.meta.scales import Effect
+from nomokit.meta.scales import ScaledEstimate
 from nomokit.meta.study import Study
 from nomokit.metrics.estimate import Estimate
 from nomokit.wording import number
@@ -18,7 +18,7 @@ class Entry:
     """A study that can be pooled, and where its standard error came from."""
 
     study: Study
-    effect: Effect
+    effect: ScaledEstimate
     source: ErrorSource
 
 

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from nomokit.findings import flag, note
 from nomokit.meta.rows import Rows
 from nomokit.model.file import read_model
+from nomokit.problems import flag, note
 
 
 def name_models(

@@ -4,13 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
-from nomokit.findings import Finding, flag
 from nomokit.meta.performance import MEASURES
 from nomokit.meta.study import Study
+from nomokit.problems import Problem, flag
 from nomokit.wording import count, listing, number, quoted
 
 
-def duplicate_findings(studies: Sequence[Study]) -> list[Finding]:
+def duplicate_findings(studies: Sequence[Study]) -> list[Problem]:
     """Flag a study entered twice, and differently named ones whose numbers are the same."""
     twice = _alike(studies, lambda study: (study.name, study.topic))
     repeats = [

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from nomokit.meta.counts import hanley_mcneil_se, newcombe_se, oe_ratio_se
-from nomokit.meta.pooling import REML, Estimator, Fit, pool_effects, t_quantile, two_sided_p
-from nomokit.meta.scales import LOG, LOGIT, NATURAL, WALTER, Effect, Scale
+from nomokit.meta.pooling import REML, Estimator, PooledFit, pool_effects, t_quantile, two_sided_p
+from nomokit.meta.scales import LOG, LOGIT, NATURAL, WALTER, Scale, ScaledEstimate
 from nomokit.metrics.estimate import Estimate
 
 
@@ -44,8 +44,8 @@ class Pooled:
     """A pooled metric. `effects` has one entry for each study given: None where it was unusable."""
 
     measure: Measure
-    effects: tuple[Effect | None, ...]
-    fit: Fit
+    effects: tuple[ScaledEstimate | None, ...]
+    fit: PooledFit
 
     @property
     def estimate(self) -> Estimate:
@@ -91,7 +91,7 @@ def pool_metric(
 
 
 def pool_measure(
-    measure: Measure, effects: Sequence[Effect | None], estimator: Estimator
+    measure: Measure, effects: Sequence[ScaledEstimate | None], estimator: Estimator
 ) -> Pooled | None:
     usable = [effect for effect in effects if effect]
     if len(usable) < 2:

@@ -9,7 +9,7 @@ from scipy.special import chdtrc, stdtr, stdtrit
 
 from nomokit.arrays import Floats
 from nomokit.meta.roots import bisect
-from nomokit.meta.scales import Effect
+from nomokit.meta.scales import ScaledEstimate
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,14 @@ class Estimator:
 
 
 @dataclass(frozen=True)
-class Fit:
+class PooledFit:
     """A pooled mean. `df` is infinite for a normal interval; `weights` sum to 1; `i2` is a percent.
 
     `tau2` is NaN for a fixed effect.
     """
 
     estimator: Estimator
-    mean: Effect
+    mean: ScaledEstimate
     df: float
     weights: tuple[float, ...]
     tau2: float
@@ -52,7 +52,7 @@ class Fit:
         return t_quantile(self.studies - 2) * math.sqrt(self.tau2 + self.mean.se**2)
 
 
-def pool_effects(effects: Sequence[Effect], estimator: Estimator) -> Fit:
+def pool_effects(effects: Sequence[ScaledEstimate], estimator: Estimator) -> PooledFit:
     """Pool two or more effects."""
     values, variances = values_and_variances(effects)
     df, q = len(values) - 1, _squares(values, 1 / variances)
@@ -63,9 +63,11 @@ def pool_effects(effects: Sequence[Effect], estimator: Estimator) -> Fit:
     adjusted = estimator.hartung_knapp and inflation * t_quantile(df) > t_quantile(math.inf)
     # Higgins and Thompson's I²; with the moment estimate of τ² it is (Q − df) / Q.
     spread = tau2 if estimator.between else _dersimonian_laird(values, variances)
-    return Fit(
+    return PooledFit(
         estimator=estimator,
-        mean=Effect(float(np.average(values, weights=weights)), se * inflation if adjusted else se),
+        mean=ScaledEstimate(
+            float(np.average(values, weights=weights)), se * inflation if adjusted else se
+        ),
         df=df if adjusted else math.inf,
         weights=tuple((weights / weights.sum()).tolist()),
         tau2=tau2 if estimator.between else math.nan,
@@ -74,7 +76,7 @@ def pool_effects(effects: Sequence[Effect], estimator: Estimator) -> Fit:
     )
 
 
-def values_and_variances(effects: Sequence[Effect]) -> tuple[Floats, Floats]:
+def values_and_variances(effects: Sequence[ScaledEstimate]) -> tuple[Floats, Floats]:
     return np.array([each.value for each in effects]), np.array([each.se for each in effects]) ** 2
 
 

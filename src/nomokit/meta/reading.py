@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nomokit import limits
-from nomokit.cohort.options import ReadOptions
-from nomokit.cohort.reading import Source
-from nomokit.cohort.spelling import value_key
 from nomokit.errors import DataError
-from nomokit.findings import Finding, note
 from nomokit.meta.identity import name_models
 from nomokit.meta.rows import Rows, read_rows
 from nomokit.meta.study import Study, check_study
+from nomokit.problems import Problem, note
+from nomokit.spec.reading import ReadOptions
+from nomokit.tables.reading import Source
+from nomokit.tables.spelling import value_key
 from nomokit.wording import quoted
 
 PERFORMANCE = Path("tables", "performance.csv")
@@ -23,7 +23,7 @@ PERFORMANCE = Path("tables", "performance.csv")
 @dataclass(frozen=True)
 class ReadStudies:
     studies: tuple[Study, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
     inputs: tuple[str, ...]
 
 
@@ -103,7 +103,7 @@ def _told_apart(tables: Sequence[Rows], labels: Sequence[str]) -> list[Study]:
     ]
 
 
-def _one_spelling(studies: Sequence[Study]) -> tuple[list[Study], list[Finding]]:
+def _one_spelling(studies: Sequence[Study]) -> tuple[list[Study], list[Problem]]:
     """'Kattan' and 'kattan' are one model. The first spelling stands for the rest."""
     met: dict[tuple[str, str], list[str]] = defaultdict(list)
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from nomokit import limits
-from nomokit.cohort.options import ReadOptions
-from nomokit.cohort.plain import PlainTable, read_plain
-from nomokit.cohort.reading import Source, read_table
-from nomokit.cohort.spelling import name_key, words_of
 from nomokit.errors import DataError
-from nomokit.findings import Finding, flag, note
 from nomokit.meta.performance import MEASURES
 from nomokit.meta.study import Study, Topic
 from nomokit.metrics.estimate import Estimate
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.reading import ReadOptions
+from nomokit.tables.plain import PlainTable, read_plain
+from nomokit.tables.reading import Source, read_table
+from nomokit.tables.spelling import name_key, words_of
 from nomokit.wording import quoted
 
 INTERNAL_COHORTS = ("apparent", "corrected", "holdout")
@@ -34,7 +34,7 @@ class Rows:
     """`one_model` is true of a validation's table whose rows, used or not, share one model."""
 
     studies: list[Study]
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
     from_validation: bool
     one_model: bool = False
 
@@ -101,7 +101,7 @@ def _validation_rows(source: Source, options: ReadOptions, label: str) -> Rows:
             f"The {quoted(internal)} results of {label} were left out: they come from the "
             "patients that the model was developed on, so they are no external validation."
         )
-        findings += (Finding(message, serious=not external),)
+        findings += ((note if external else flag)(message),)
     return Rows(external, findings, True, len(set(table.texts["model"])) == 1)
 
 
@@ -115,7 +115,7 @@ def _study(
     return Study(name, place, topic, Estimate(value, lower, upper, se), patients, events)
 
 
-def _unused_columns(names: Sequence[str], label: str) -> list[Finding]:
+def _unused_columns(names: Sequence[str], label: str) -> list[Problem]:
     """A misspelt 'model' or 'outcome' would otherwise pool unlike results without a word."""
     known, present = (*_REVIEW_TEXTS, *_REVIEW_NUMBERS), {name_key(name) for name in names}
     unused = [name for name in names if name_key(name) not in map(name_key, known)]

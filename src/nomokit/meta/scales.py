@@ -13,7 +13,7 @@ _SERIES_BELOW = 0.01
 
 
 @dataclass(frozen=True)
-class Effect:
+class ScaledEstimate:
     """A study's estimate and standard error on the pooling scale."""
 
     value: float
@@ -34,19 +34,19 @@ class Scale:
     def holds(self, value: float) -> bool:
         return self.low < value < self.high
 
-    def effect(self, estimate: Estimate) -> Effect | None:
+    def effect(self, estimate: Estimate) -> ScaledEstimate | None:
         """By the delta method, or else from the interval. None if neither serves."""
         if not self.holds(estimate.value):
             return None
         value = self.forward(estimate.value)
         if 0 < estimate.se < math.inf:
-            return Effect(value, estimate.se / self.gradient(value))
+            return ScaledEstimate(value, estimate.se / self.gradient(value))
         # A limit cut off at the edge of the range says nothing, so the other stands alone.
         limits = [limit for limit in (estimate.lower, estimate.upper) if self.holds(limit)]
         reach = sum(abs(self.forward(limit) - value) for limit in limits)
-        return Effect(value, reach / len(limits) / Z95) if reach > 0 else None
+        return ScaledEstimate(value, reach / len(limits) / Z95) if reach > 0 else None
 
-    def estimate(self, effect: Effect, quantile: float = Z95) -> Estimate:
+    def estimate(self, effect: ScaledEstimate, quantile: float = Z95) -> Estimate:
         """Back on the natural scale, with limits `quantile` standard errors to each side."""
         value, margin = effect.value, quantile * effect.se
         lower, upper = self.back(value - margin), self.back(value + margin)

@@ -89,7 +89,7 @@ def _overall(
     r2 = nagelkerke(line.chi_square, line.null_loglik, dot(seen.weights, np.ones(len(score))))
     if sets is None:
         return line.slope, r2, np.nan, np.full(1 + len(horizons), np.nan)
-    competing, implied = len(sets.lingering) > 0, np.nan
+    competing, implied = len(sets.competing_weights) > 0, np.nan
     if score[order[0]] == score[order[-1]]:
         implied = 0.5
     elif not competing and np.isfinite(line.slope):

@@ -88,16 +88,16 @@ def regress(
 ) -> Maximum:
     """Start from perfect calibration, unless the scores are too spread out for that to be safe."""
     start, penalty = np.zeros(len(x)), np.zeros((len(x), len(x)))
-    lead = 1 if sets is None else 0
+    intercepts = 1 if sets is None else 0
     if scaling.scale > 0.2 and abs(scaling.mean) < 10:
         start[0] = scaling.mean
-        start[lead] = 1 / scaling.scale
-    for j in range(lead, len(x)):
+        start[intercepts] = 1 / scaling.scale
+    for j in range(intercepts, len(x)):
         penalty[j, j] = ridge
     return newton(x, event, weights, sets, penalty, start, tolerance)
 
 
-class Line(NamedTuple):
+class CalibrationLine(NamedTuple):
     """The calibration slope with its error, and the likelihood ratio of the line against none.
 
     The slope is NaN where the scores are all tied or separate the outcomes perfectly.
@@ -112,7 +112,7 @@ class Line(NamedTuple):
 @kernel
 def calibration_line(
     score: Floats, event: Floats, weights: Floats, sets: RiskSets | None, tolerance: float
-) -> Line:
+) -> CalibrationLine:
     mean, scale = _mean_and_scale(score, weights)
     scaling = Scaling(mean, scale, np.empty(0))
     fit = regress(columns_of(score, scaling, sets), scaling, event, weights, sets, 0.0, tolerance)
@@ -125,8 +125,8 @@ def calibration_line(
     # Scores that rank patients backwards explain nothing.
     gain = 2 * max(fit.loglik - null, 0.0) if fit.beta[-1] > 0 and scale > 0 else 0.0
     if fit.state != CONVERGED:
-        return Line(np.nan, np.nan, gain, null)
-    return Line(fit.beta[-1] * scale, scale / np.sqrt(precision), gain, null)
+        return CalibrationLine(np.nan, np.nan, gain, null)
+    return CalibrationLine(fit.beta[-1] * scale, scale / np.sqrt(precision), gain, null)
 
 
 @kernel

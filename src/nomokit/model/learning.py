@@ -8,19 +8,19 @@ import numpy as np
 from nomokit import limits
 from nomokit.arrays import Columns, Floats
 from nomokit.errors import DataError, FormulaError
-from nomokit.findings import Finding, flag, note
 from nomokit.model.design import Design
 from nomokit.model.formula import Formula, Product, Request
 from nomokit.model.knots import place_knots
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis, Cut, Levels, Line, Polynomial, Shape, Spline, Term
+from nomokit.problems import Problem, flag, note
 from nomokit.wording import count, listing, number, quoted, suggestion
 
 
 @dataclass(frozen=True)
 class Learned:
     design: Design
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
 
 
 def learn_design(formula: Formula, inputs: Sequence[Predictor], columns: Columns) -> Learned:
@@ -187,7 +187,7 @@ def _spelt(level: str, known: Sequence[str], column: str) -> str:
     )
 
 
-def _knot_finding(request: Request, basis: Basis) -> Finding:
+def _knot_finding(request: Request, basis: Basis) -> Problem:
     assert isinstance(basis.shape, Spline)
     knots = basis.shape.knots
     places = listing(number(knot, 4) for knot in knots)

@@ -9,7 +9,6 @@ from nomokit.errors import OptionError
 from nomokit.limits import Limit
 from nomokit.model.model import Model
 from nomokit.nomography.axes import Axis, axis_of
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.points import PointsScale
 from nomokit.nomography.spacing import Room
 from nomokit.nomography.totals import (
@@ -21,6 +20,7 @@ from nomokit.nomography.totals import (
     ruler,
     total_ruler,
 )
+from nomokit.spec.drawing import NomogramOptions
 
 AXES = Limit(100, "axes", "Use the calculator for this model, or select fewer predictors.")
 
@@ -63,10 +63,10 @@ def check_survival_axes(options: NomogramOptions, kind: str) -> None:
 
 def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOptions) -> Chart:
     check_survival_axes(options, model.outcome.kind)
-    if not model.risk_horizons and (options.cut_offs or options.survival_axes):
+    if not model.risk_horizons and (options.risk_group_edges or options.survival_axes):
         raise OptionError(
-            f"{'--risk-groups' if options.cut_offs else '--survival-axes'} does not apply: this "
-            "model gives no absolute risk. Leave it out, or run `nomokit update` first."
+            f"{'--risk-groups' if options.risk_groups else '--survival-axes'} does not apply: "
+            "this model gives no absolute risk. Leave it out, or run `nomokit update` first."
         )
     points = ruler(0, scale.longest, room, least_step=10 if scale.longest > 50 else 0)
     totals = total_ruler(model, scale, room)
@@ -83,5 +83,7 @@ def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOpti
             risk_axis(model, scale, horizon, totals, room, options.survival_axes)
             for horizon in model.risk_horizons
         ),
-        groups=tuple(risk_groups(model, scale, options.cut_offs) if options.cut_offs else ()),
+        groups=tuple(
+            risk_groups(model, scale, options.risk_group_edges) if options.risk_group_edges else ()
+        ),
     )

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 
-from nomokit.cohort.labels import read_labels
-from nomokit.cohort.spelling import name_key
 from nomokit.errors import OptionError
 from nomokit.model.model import Model
 from nomokit.model.predictors import Numeric, Predictor
+from nomokit.tables.labels import read_labels
+from nomokit.tables.spelling import name_key
 from nomokit.wording import quoted, suggestion
 
 

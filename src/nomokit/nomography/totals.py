@@ -127,9 +127,11 @@ def risk_axis(
     return RiskAxis(horizon, tuple(ticks))
 
 
-def risk_groups(model: Model, scale: PointsScale, cut_offs: tuple[float, ...]) -> list[RiskGroup]:
+def risk_groups(
+    model: Model, scale: PointsScale, risk_group_edges: tuple[float, ...]
+) -> list[RiskGroup]:
     """The groups that cut-offs make at the last horizon, less any that no patient can reach."""
-    percents = 100 * np.array(cut_offs)
+    percents = 100 * np.array(risk_group_edges)
     texts = [tick_text(percent) for percent in percents.tolist()]
     inner = (f">{low}% to {high}%" for low, high in pairwise(texts))
     labels = [f"≤{texts[0]}%", *inner, f">{texts[-1]}%"]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from nomokit.output.files import explained, real_path, staging
-from nomokit.output.receipts import PathName
-from nomokit.output.replacing import check_replaceable, replace_results
-from nomokit.output.report.document import Bundle
-from nomokit.output.tables import csv_text
+from nomokit.output.document.structure import Bundle
+from nomokit.output.writing.files import explained, real_path, staging
+from nomokit.output.writing.receipts import PathName
+from nomokit.output.writing.replacing import check_replaceable, replace_results
+from nomokit.output.writing.tables import csv_text
 
 FIXED_NAMES = ("report.html", "report.docx", "model.json", "calculator.html")
 
@@ -39,9 +39,9 @@ def _model_files(bundle: Bundle) -> dict[str, bytes | str]:
 
 
 def _report_files(bundle: Bundle) -> dict[str, bytes | str]:
+    from nomokit.output.document.html import report_html
+    from nomokit.output.document.word import report_docx
     from nomokit.output.figures.saving import render_pictures
-    from nomokit.output.report.html import report_html
-    from nomokit.output.report.word import report_docx
 
     images = render_pictures(bundle.report.pictures)
     return {

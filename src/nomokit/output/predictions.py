@@ -10,8 +10,8 @@ from nomokit.cohort.cohort import NewPatients
 from nomokit.model.model import Model
 from nomokit.nomography.points import points_scale
 from nomokit.output.description import no_risk_reason, risk_column
-from nomokit.output.files import as_bytes
-from nomokit.output.tables import csv_text
+from nomokit.output.writing.files import as_bytes
+from nomokit.output.writing.tables import csv_text
 
 _CELLS_AT_ONCE = 1_000_000
 _LINES_AT_ONCE = 50_000

@@ -10,11 +10,11 @@ import numpy as np
 
 from nomokit.arrays import Floats, Ints
 from nomokit.errors import ModelError
-from nomokit.findings import Finding, flag, note
 from nomokit.model.model import Model
+from nomokit.problems import Problem, flag, note
 from nomokit.studies.compare_grid import (
+    GridVariable,
     Identity,
-    Variable,
     Version,
     combinations,
     no_range,
@@ -33,7 +33,7 @@ class TermGap:
     already divided by the scale factor.
     """
 
-    variables: tuple[Variable, ...]
+    variables: tuple[GridVariable, ...]
     positions: Ints
     a: Floats
     b: Floats
@@ -60,7 +60,7 @@ class TermGap:
 
 
 @dataclass(frozen=True)
-class Contrast:
+class Disagreement:
     """Two patients who differ in one term, and the effect that each version gives that."""
 
     text: str
@@ -76,7 +76,7 @@ class Comparison:
     b: Model
     scale: float
     terms: tuple[TermGap, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
 
 
 def compare_models(a: Model, b: Model) -> Comparison:
@@ -90,7 +90,7 @@ def compare_models(a: Model, b: Model) -> Comparison:
     return Comparison(a, b, scale, terms, tuple(findings + _term_findings(terms)))
 
 
-def contrast(term: TermGap) -> Contrast:
+def contrast(term: TermGap) -> Disagreement:
     """One unit more where both effects are straight; else from the lowest effect to the highest."""
     only, *others = term.variables
     if not others and not only.levels:
@@ -98,7 +98,7 @@ def contrast(term: TermGap) -> Contrast:
         slopes = [float(steps @ effect / (steps @ steps)) for effect in (term.a, term.b)]
         left = np.outer(slopes, steps) - [term.a, term.b]
         if _size(left) <= 1e-8 * _size(np.array([term.a, term.b])):
-            return Contrast("one unit more", *slopes)
+            return Disagreement("one unit more", *slopes)
     guide = term.a if _size(term.a) else term.b
     low, high = int(guide.argmin()), int(guide.argmax())
 
@@ -106,7 +106,7 @@ def contrast(term: TermGap) -> Contrast:
         return ", ".join(v.text(p[at]) for v, p in zip(term.variables, term.positions, strict=True))
 
     effects = (float(effect[high] - effect[low]) for effect in (term.a, term.b))
-    return Contrast(f"{patient(high)} against {patient(low)}", *effects)
+    return Disagreement(f"{patient(high)} against {patient(low)}", *effects)
 
 
 def _size(effect: Floats) -> float:
@@ -125,7 +125,7 @@ def _groups(versions: list[Version]) -> list[list[Identity]]:
     return [group for key, group in group_of.items() if key == group[0]]
 
 
-def _term(group: list[Identity], versions: list[Version], findings: list[Finding]) -> TermGap:
+def _term(group: list[Identity], versions: list[Version], findings: list[Problem]) -> TermGap:
     variables = [variable(key, versions, findings) for key in group]
     for each in variables:
         if not each.ranged and len(variables) > 1:
@@ -139,7 +139,7 @@ def _term(group: list[Identity], versions: list[Version], findings: list[Finding
     return TermGap(tuple(variables), positions, *effects)
 
 
-def _scale(terms: list[TermGap], findings: list[Finding]) -> float:
+def _scale(terms: list[TermGap], findings: list[Problem]) -> float:
     """The median ratio of sizes, which one wrong term cannot pull toward itself as a mean would."""
     alike = [t for t in terms if _size(t.a) and _size(t.b) and t.a @ t.b > 0]
     if not alike:
@@ -158,13 +158,13 @@ def _scale(terms: list[TermGap], findings: list[Finding]) -> float:
     return float(np.exp(np.median([np.log(_size(t.b) / _size(t.a)) for t in alike])))
 
 
-def _outcome_findings(a: Model, b: Model) -> list[Finding]:
+def _outcome_findings(a: Model, b: Model) -> list[Problem]:
     if a.outcome.kind == b.outcome.kind:
         return []
     return [note(f"A has a {a.outcome.kind} outcome and B has a {b.outcome.kind} one.")]
 
 
-def _term_findings(terms: tuple[TermGap, ...]) -> list[Finding]:
+def _term_findings(terms: tuple[TermGap, ...]) -> list[Problem]:
     findings = []
     for side, letter in enumerate("AB"):
         variables = (each for term in terms for each in term.variables)

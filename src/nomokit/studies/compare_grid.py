@@ -6,12 +6,12 @@ from math import floor, log10, prod
 import numpy as np
 
 from nomokit.arrays import Floats, Ints
-from nomokit.cohort.spelling import SIDES, name_key, value_key
 from nomokit.errors import ModelError
-from nomokit.findings import Finding, flag
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis
+from nomokit.problems import Problem, flag
+from nomokit.tables.spelling import SIDES, name_key, value_key
 from nomokit.wording import number, quoted
 
 Identity = tuple[str, ...]
@@ -20,7 +20,7 @@ _MOST_COMBINATIONS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
+class GridVariable:
     """A predictor of either model or both, at equally weighted values.
 
     `names` and `values` have one entry for each model, spelt and coded as that model does; the
@@ -71,7 +71,7 @@ class Version:
         return total - float(total.mean())
 
 
-def variable(key: Identity, versions: list[Version], findings: list[Finding]) -> Variable:
+def variable(key: Identity, versions: list[Version], findings: list[Problem]) -> GridVariable:
     """The shared values of the predictor with this identity. Adds to `findings` what differs."""
     found = [version.predictors[key] if version.bases(key) else None for version in versions]
     names = tuple(predictor.name if predictor else None for predictor in found)
@@ -83,7 +83,7 @@ def variable(key: Identity, versions: list[Version], findings: list[Finding]) ->
     return replace(_categorical(first, second, findings), names=names)
 
 
-def combinations(variables: list[Variable]) -> Ints:
+def combinations(variables: list[GridVariable]) -> Ints:
     """Positions in each variable's values: every combination, or a fixed sample of too many."""
     sizes = [len(each) for each in variables]
     if prod(sizes) <= _MOST_COMBINATIONS:
@@ -91,7 +91,7 @@ def combinations(variables: list[Variable]) -> Ints:
     return np.random.default_rng(0).integers(sizes, size=(_MOST_COMBINATIONS // 10, len(sizes))).T
 
 
-def _measured(a: Numeric, b: Numeric, bases: list[Basis], findings: list[Finding]) -> Variable:
+def _measured(a: Numeric, b: Numeric, bases: list[Basis], findings: list[Problem]) -> GridVariable:
     if a.unit and b.unit and a.unit.casefold() != b.unit.casefold():
         findings.append(
             flag(
@@ -120,15 +120,15 @@ def _measured(a: Numeric, b: Numeric, bases: list[Basis], findings: list[Finding
         values = values[~np.isnan(basis.transformed(values))]
     if len(np.unique(values)) < 2:
         raise ModelError(f"{a.name!r} has no logarithm or root in its range. Correct the range.")
-    return Variable(a, (), (values, values))
+    return GridVariable(a, (), (values, values))
 
 
-def _without_range(predictor: Numeric, bases: list[Basis]) -> Variable:
+def _without_range(predictor: Numeric, bases: list[Basis]) -> GridVariable:
     """Two straight lines differ by the same share over any range."""
     if any(basis != Basis(basis.predictor) for basis in bases):
         raise no_range(predictor)
     values = np.array([0.0, 1.0])
-    return Variable(predictor, (), (values, values), ranged=False)
+    return GridVariable(predictor, (), (values, values), ranged=False)
 
 
 def no_range(predictor: Predictor) -> ModelError:
@@ -138,7 +138,7 @@ def no_range(predictor: Predictor) -> ModelError:
     )
 
 
-def _categorical(a: Predictor, b: Predictor, findings: list[Finding]) -> Variable:
+def _categorical(a: Predictor, b: Predictor, findings: list[Problem]) -> GridVariable:
     category, other = (a, b) if isinstance(a, Categorical) else (b, a)
     assert isinstance(category, Categorical)
     codes = _codes_in(other, category.levels)
@@ -159,7 +159,7 @@ def _categorical(a: Predictor, b: Predictor, findings: list[Finding]) -> Variabl
             )
         )
     values = (shared.astype(np.float64), codes[shared])
-    return Variable(category, (), values if category is a else values[::-1], levels)
+    return GridVariable(category, (), values if category is a else values[::-1], levels)
 
 
 def _codes_in(predictor: Predictor, levels: tuple[str, ...]) -> Floats:

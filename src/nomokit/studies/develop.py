@@ -5,20 +5,12 @@ from dataclasses import dataclass, replace
 
 from nomokit.arrays import Columns
 from nomokit.cohort.development import development_cohort
-from nomokit.cohort.reading import Source
 from nomokit.errors import DataError
-from nomokit.findings import Finding
-from nomokit.fitting.recipe import Recipe, Result
-from nomokit.kinds.kind import kind_of
-from nomokit.metrics.hazards import Proportionality
-from nomokit.model.design import Design
-from nomokit.model.model import Model
-from nomokit.model.parser import parse_formula
-from nomokit.studies.associations import check_hazards, hazard_findings, univariable
-from nomokit.studies.bootstrap import Progress, silent
-from nomokit.studies.centres import Centres, leave_centres_out
-from nomokit.studies.checks import check_drawing, performance_findings
-from nomokit.studies.describing import (
+from nomokit.evaluation.associations import check_hazards, hazard_findings, univariable
+from nomokit.evaluation.bootstrap import Progress, silent
+from nomokit.evaluation.centres import Centres, leave_centres_out
+from nomokit.evaluation.checks import check_drawing, performance_findings
+from nomokit.evaluation.describing import (
     Description,
     Flow,
     by_outcome,
@@ -27,27 +19,35 @@ from nomokit.studies.describing import (
     flow_of,
     group_of,
 )
-from nomokit.studies.effects import Contrast
-from nomokit.studies.fingerprint import remembering
-from nomokit.studies.fit import Fitted, Setup, follow_up_used, run_recipe, set_up
-from nomokit.studies.losses import loss_findings
-from nomokit.studies.optimism import (
+from nomokit.evaluation.effects import Contrast
+from nomokit.evaluation.fingerprint import remembering
+from nomokit.evaluation.losses import loss_findings
+from nomokit.evaluation.modelling import Fitted, Setup, follow_up_used, run_recipe, set_up
+from nomokit.evaluation.optimism import (
     Internal,
     internal_line,
     resampling_findings,
     summary_line,
     validate_internally,
 )
-from nomokit.studies.options import DevelopOptions
+from nomokit.evaluation.patients import decide_on_gaps, split
+from nomokit.evaluation.training import Workspace
+from nomokit.families.family import family_of
+from nomokit.fitting.recipe import Chosen, Recipe
+from nomokit.metrics.hazards import Proportionality
+from nomokit.model.design import Design
+from nomokit.model.model import Model
+from nomokit.model.parser import parse_formula
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.options import DevelopOptions
 from nomokit.studies.other_patients import check_external, read_external, validate_on_others
-from nomokit.studies.patients import decide_on_gaps, split
 from nomokit.studies.sample_size import Adequacy, development_adequacy
-from nomokit.studies.training import Workspace
 from nomokit.studies.validate import Validation
+from nomokit.tables.reading import Source
 
 
 @dataclass(frozen=True, eq=False)
-class Development:
+class Developed:
     """`columns` are the training patients' predictors, kept to measure the nomogram's error.
 
     `tests` holds the hold-out, if any, and then the external cohorts.
@@ -57,7 +57,7 @@ class Development:
     options: DevelopOptions
     candidates: Design
     recipe: Recipe
-    selection: Result
+    selection: Chosen
     follow_up_used: str
     separated: tuple[int, ...]
     imputations: int
@@ -71,7 +71,7 @@ class Development:
     tests: tuple[Validation, ...]
     centres: Centres | None
     adequacy: Adequacy
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
     columns: Columns
 
 
@@ -81,17 +81,17 @@ def develop(
     options: DevelopOptions,
     external: Mapping[str, Source],
     progress: Progress = silent,
-) -> Development:
+) -> Developed:
     check_external(external, options)
     groupings = list(dict.fromkeys([*options.subgroups, *filter(None, [options.centre])]))
     read = development_cohort(source, parse_formula(formula), options, groupings)
-    sorting = decide_on_gaps(read.cohort, options)
-    training, held = split(sorting.kept, options.holdout, options.seed)
+    missing_split = decide_on_gaps(read.cohort, options)
+    training, held = split(missing_split.kept, options.holdout, options.seed)
     setup = set_up(training, read.formula, options)
     fitted = run_recipe(setup, setup.recipe, options)
     # A fault in the drawing's options or in another cohort should cost no waiting.
     check_drawing(fitted.model, options, setup.space.design)
-    own = (read.cohort, sorting.kept, training)
+    own = (read.cohort, missing_split.kept, training)
     others = read_external(external, source, fitted.model, own, options)
     recipe, fitted, internal = _validated(setup, fitted, options, progress)
     space, model = fitted.trained.space, remembering(fitted.model, *own)
@@ -101,7 +101,7 @@ def develop(
     # The other cohorts are coded by the model's levels, which omit any that training lacks.
     cohorts = {"Development": space.patients.cohort} | {t.cohort.name: t.cohort for t in tests}
     parts = [] if held is None else [group_of("Development", training), group_of("Hold-out", held)]
-    study = Development(
+    study = Developed(
         model=_with_evidence(model, options, internal, tests, adequacy),
         options=options,
         candidates=space.design,
@@ -109,27 +109,32 @@ def develop(
         selection=fitted.trained.result,
         follow_up_used=follow_up_used(space),
         separated=fitted.trained.separated,
-        imputations=len(space.problems) * space.patients.imputed,
-        flow=flow_of(read.cohort, sorting.kept, parts),
+        imputations=len(space.regressions) * space.patients.imputed,
+        flow=flow_of(read.cohort, missing_split.kept, parts),
         by_outcome=by_outcome(training, options.p_values),
         by_cohort=describe(cohorts, options.p_values) if tests else None,
-        incomplete=compare_incomplete(sorting, options.p_values),
+        incomplete=compare_incomplete(missing_split, options.p_values),
         univariable=univariable(space, recipe.terms),
         hazards=check_hazards(space, fitted.model, fitted.trained.result.fit.terms),
         internal=internal,
         tests=tests,
         centres=centres,
         adequacy=adequacy,
-        findings=(*read.cohort.findings, *sorting.findings, *setup.findings, *fitted.findings),
+        findings=(
+            *read.cohort.findings,
+            *missing_split.findings,
+            *setup.findings,
+            *fitted.findings,
+        ),
         columns=space.patients.completed[0],
     )
     return replace(study, findings=(*study.findings, *_findings_on_results(study)))
 
 
-def _findings_on_results(study: Development) -> Iterator[Finding]:
-    yield Finding(study.adequacy.message, serious=not study.adequacy.enough)
+def _findings_on_results(study: Developed) -> Iterator[Problem]:
+    yield (note if study.adequacy.enough else flag)(study.adequacy.message)
     yield from performance_findings(
-        kind_of(study.model.outcome), study.internal.apparent, "in development"
+        family_of(study.model.outcome), study.internal.apparent, "in development"
     )
     yield from hazard_findings(study.model, study.hazards)
     yield from loss_findings(study.internal.patients, study.options)
@@ -174,10 +179,10 @@ def _shrinkage(internal: Internal, fitted: Fitted) -> float:
 
 def _adequacy(setup: Setup, used: Workspace, internal: Internal) -> Adequacy:
     cohort = setup.space.patients.cohort
-    trusted = internal.corrected and internal.corrected.estimate(kind_of(cohort.outcome).headline)
+    trusted = internal.corrected and internal.corrected.estimate(family_of(cohort.outcome).headline)
     return development_adequacy(
         len(cohort),
-        round(used.problems[0].sample.events),
+        round(used.regressions[0].sample.events),
         max(sum(setup.space.design.terms[term].width for term in setup.recipe.terms), 1),
         person_time=None if cohort.time is None else float(cohort.time.clip(max=used.end).sum()),
         horizon=max(setup.horizons, default=None),

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.reading import Source
 from nomokit.errors import DataError, OptionError
-from nomokit.findings import Finding, flag
-from nomokit.kinds.assessment import Plan
+from nomokit.evaluation.fingerprint import remembering, was_fitted_to
+from nomokit.metrics.assessment import Plan
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
-from nomokit.studies.fingerprint import remembering, was_fitted_to
-from nomokit.studies.options import DevelopOptions
+from nomokit.problems import Problem, flag
+from nomokit.spec.options import DevelopOptions
 from nomokit.studies.validate import Validation, read_cohorts, refuse_reserved_name, validate_model
+from nomokit.tables.reading import Source
 from nomokit.wording import count, quoted
 
 
@@ -80,7 +80,7 @@ def _test_held_out(model: Model, held: Cohort, plan: Plan, options: DevelopOptio
             lost = np.isnan(columns[predictor.name]) & ~np.isnan(values)
             unknown |= lost
             names += [predictor.name] * bool(lost.any())
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Problem, ...] = ()
     if names:
         said = (
             f"{count(unknown.sum(), 'held-out patient')} "

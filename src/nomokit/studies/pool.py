@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from nomokit.cohort.reading import Source
 from nomokit.errors import DataError, OptionError
-from nomokit.findings import Finding
 from nomokit.meta.differences import Difference, difference
 from nomokit.meta.entries import Entry, LeftOut, enter
 from nomokit.meta.overlap import distinct_cohorts, duplicate_findings
@@ -16,15 +14,17 @@ from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML, Estimator, pool
 from nomokit.meta.reading import read_studies, with_one_outcome
 from nomokit.meta.study import Topic
 from nomokit.meta.synthesis import Synthesis, Totals, synthesise, totals
+from nomokit.problems import Problem
+from nomokit.spec.pooling import PoolOptions
 from nomokit.studies.pool_findings import left_out_findings, pooling_findings
-from nomokit.studies.pool_options import PoolOptions
+from nomokit.tables.reading import Source
 from nomokit.wording import listing
 
 HETEROGENEOUS_BELOW = 0.10
 
 
 @dataclass(frozen=True)
-class Contrast:
+class ModelGap:
     """Two models' pooled discrimination for one outcome. `shared` names the cohorts in both."""
 
     first: Topic
@@ -39,11 +39,11 @@ class Pooling:
 
     options: PoolOptions
     syntheses: tuple[Synthesis, ...]
-    contrasts: tuple[Contrast, ...]
+    contrasts: tuple[ModelGap, ...]
     left_out: tuple[LeftOut, ...]
     cohorts: int
     totals: Totals
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
     inputs: tuple[str, ...]
 
 
@@ -108,7 +108,7 @@ def _estimator(entries: Sequence[Entry], options: PoolOptions) -> Estimator:
 
 
 def _check_applicable(
-    syntheses: Sequence[Synthesis], omissions: Sequence[Finding], options: PoolOptions
+    syntheses: Sequence[Synthesis], omissions: Sequence[Problem], options: PoolOptions
 ) -> None:
     if not any(each.pooled for each in syntheses):
         singles = listing(
@@ -131,7 +131,7 @@ def _check_applicable(
         raise OptionError("--method walter converts AUCs, and there are none. Leave it out.")
 
 
-def _contrasts(syntheses: Sequence[Synthesis]) -> list[Contrast]:
+def _contrasts(syntheses: Sequence[Synthesis]) -> list[ModelGap]:
     rivals = defaultdict(list)
     for each in syntheses:
         if each.pooled and each.measure.is_discrimination:
@@ -143,6 +143,6 @@ def _contrasts(syntheses: Sequence[Synthesis]) -> list[Contrast]:
             names = {entry.study.name for entry in second.entries}
             shared = dict.fromkeys(x.study.name for x in first.entries if x.study.name in names)
             contrasts.append(
-                Contrast(first.topic, second.topic, difference(ahead, behind), tuple(shared))
+                ModelGap(first.topic, second.topic, difference(ahead, behind), tuple(shared))
             )
     return contrasts

@@ -3,28 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from nomokit.findings import Finding, flag, note
 from nomokit.meta.asymmetry import WEAK_BELOW
 from nomokit.meta.entries import Entry, LeftOut
 from nomokit.meta.study import Study
 from nomokit.meta.synthesis import Synthesis
+from nomokit.problems import Problem, flag, note
 from nomokit.wording import listing, number, quoted
 
 WIDE_I2, FEW_STUDIES, ASYMMETRIC_BELOW = 75, 5, 0.10
 
 
-def left_out_findings(left_out: Sequence[LeftOut]) -> list[Finding]:
+def left_out_findings(left_out: Sequence[LeftOut]) -> list[Problem]:
     """One finding for each reason."""
     reasons = defaultdict(list)
     for each in left_out:
         reasons[each.reason, each.serious].append(each.study)
     return [
-        Finding(f"Left out because {reason}: {_names(studies)}.", serious)
+        (flag if serious else note)(f"Left out because {reason}: {_names(studies)}.")
         for (reason, serious), studies in reasons.items()
     ]
 
 
-def pooling_findings(syntheses: Sequence[Synthesis], event_rate: float | None) -> list[Finding]:
+def pooling_findings(syntheses: Sequence[Synthesis], event_rate: float | None) -> list[Problem]:
     entries = [entry for each in syntheses for entry in each.entries]
     below_chance = [
         entry.study
@@ -43,7 +43,7 @@ def pooling_findings(syntheses: Sequence[Synthesis], event_rate: float | None) -
     return findings + _topic_findings(syntheses) + _reviewers_notes(entries)
 
 
-def _assumptions(entries: Sequence[Entry], event_rate: float | None) -> list[Finding]:
+def _assumptions(entries: Sequence[Entry], event_rate: float | None) -> list[Problem]:
     assumed = [entry.study for entry in entries if entry.source == "assumed event rate"]
     if event_rate is None:
         return []
@@ -55,7 +55,7 @@ def _assumptions(entries: Sequence[Entry], event_rate: float | None) -> list[Fin
     ]
 
 
-def _topic_findings(syntheses: Sequence[Synthesis]) -> list[Finding]:
+def _topic_findings(syntheses: Sequence[Synthesis]) -> list[Problem]:
     fits = [(each, each.pooled.fit) for each in syntheses if each.pooled]
     concerns = (
         (
@@ -99,7 +99,7 @@ def _topic_findings(syntheses: Sequence[Synthesis]) -> list[Finding]:
     ]
 
 
-def _reviewers_notes(entries: Sequence[Entry]) -> list[Finding]:
+def _reviewers_notes(entries: Sequence[Entry]) -> list[Problem]:
     noted = defaultdict(list)
     for entry in entries:
         if entry.study.note:

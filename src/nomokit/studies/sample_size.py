@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from nomokit.spec.sizing import SampleSizeOptions
 from nomokit.studies.sizing.development import (
     DEFAULT_NAGELKERKE,
     development_criteria,
     development_plan,
 )
-from nomokit.studies.sizing.options import SampleSizeOptions
-from nomokit.studies.sizing.plan import Plan
+from nomokit.studies.sizing.plan import SizePlan
 from nomokit.studies.sizing.populations import BinaryPopulation, Population, SurvivalPopulation
 from nomokit.studies.sizing.validation import validation_plan
 from nomokit.wording import count
@@ -16,7 +16,7 @@ from nomokit.wording import count
 _WEAKEST_C, _STRONGEST_C = 0.55, 0.95
 
 
-def plan_sample_size(options: SampleSizeOptions) -> Plan:
+def plan_sample_size(options: SampleSizeOptions) -> SizePlan:
     """Riley's criteria for the study that the options describe."""
     return {"develop": development_plan, "validate": validation_plan}[options.purpose](options)
 
@@ -51,7 +51,7 @@ def development_adequacy(
         hazard = events * horizon / person_time if horizon and person_time else share
         population = SurvivalPopulation(share, hazard)
     r2, assumption = _assumed_strength(population, c_statistic)
-    plan = Plan("", development_criteria(population, parameters, r2), share, ())
+    plan = SizePlan("", development_criteria(population, parameters, r2), share, ())
     enough = patients >= plan.patients
     message = (
         f"The cohort is {'large enough' if enough else 'too small'} for "

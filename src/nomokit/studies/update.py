@@ -4,33 +4,33 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nomokit.cohort.reading import Source
 from nomokit.errors import DataError
-from nomokit.findings import Finding, flag, note
-from nomokit.fitting.arithmetic import gram, project
-from nomokit.fitting.regression import Fit, fit_terms
-from nomokit.kinds.kind import kind_of
-from nomokit.metrics.estimate import Estimate, wald
-from nomokit.model.model import Baseline, Model
-from nomokit.model.outcome import Outcome
-from nomokit.nomography.points import points_scale
-from nomokit.studies.bootstrap import Progress, silent
-from nomokit.studies.case_mix import summarised_here, unfittable_terms
-from nomokit.studies.checks import separation_findings
-from nomokit.studies.fingerprint import remembering
-from nomokit.studies.fit import follow_up_used
-from nomokit.studies.horizons import baseline_times
-from nomokit.studies.optimism import (
+from nomokit.evaluation.bootstrap import Progress, silent
+from nomokit.evaluation.case_mix import summarised_here, unfittable_terms
+from nomokit.evaluation.checks import separation_findings
+from nomokit.evaluation.fingerprint import remembering
+from nomokit.evaluation.horizons import baseline_times
+from nomokit.evaluation.modelling import follow_up_used
+from nomokit.evaluation.optimism import (
     Internal,
     internal_line,
     resampling_findings,
     validate_internally,
 )
-from nomokit.studies.options import UpdateOptions
-from nomokit.studies.patients import Stream, generator
-from nomokit.studies.training import Workspace, model_from, origin_for, prepare
-from nomokit.studies.updating import Choice, Updating, matched_offsets
+from nomokit.evaluation.patients import Stream, generator
+from nomokit.evaluation.training import Workspace, model_from, origin_for, prepare
+from nomokit.evaluation.updating import Choice, Updating, matched_offsets
+from nomokit.families.family import family_of
+from nomokit.fitting.arithmetic import gram, project
+from nomokit.fitting.regression import Fit, fit_terms
+from nomokit.metrics.estimate import Estimate, wald
+from nomokit.model.model import Baseline, Model
+from nomokit.model.outcome import Outcome
+from nomokit.nomography.points import points_scale
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.options import UpdateOptions
 from nomokit.studies.validate import NO_RISK, Validation, Validations, validate
+from nomokit.tables.reading import Source
 from nomokit.wording import count, quoted
 
 
@@ -50,7 +50,7 @@ class Adjustment:
 
 
 @dataclass(frozen=True, eq=False)
-class Update:
+class Updated:
     """`before` is the original model's external validation; `internal` is the updated one's."""
 
     model: Model
@@ -59,12 +59,12 @@ class Update:
     choice: Choice
     adjustments: tuple[Adjustment, ...]
     internal: Internal
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
 
 
 def update(
     original: Model, label: str, source: Source, options: UpdateOptions, progress: Progress = silent
-) -> Update:
+) -> Updated:
     ranks_only = {"thresholds": (), "risk_groups": ()} if original.baseline is None else {}
     before = validate({label: original}, source, replace(options, **ranks_only))  # type: ignore[arg-type]
     tested = before.each[0]
@@ -91,7 +91,7 @@ def update(
         *resampling_findings(internal.bootstrap),
     )
     adjustments = _adjustments(original, model, internal) if choice.method == "intercept" else ()
-    return Update(model, options, before, choice, adjustments, internal, findings)
+    return Updated(model, options, before, choice, adjustments, internal, findings)
 
 
 def _procedure(
@@ -100,14 +100,17 @@ def _procedure(
     space: Workspace,
     horizons: list[float],
     options: UpdateOptions,
-) -> tuple[Updating, tuple[Finding, ...]]:
-    problem, predictions = space.problems[0], tested.predictions[0]
-    mean, shares = float(predictions.score.mean()), problem.sample.weights / problem.sample.size
-    target = project(problem.z, shares * (predictions.score - mean))
-    beta = np.linalg.lstsq(gram(problem.z, shares), target, rcond=1e-13)[0].astype(np.float64)
-    beta[: problem.layout.lead] += mean
+) -> tuple[Updating, tuple[Problem, ...]]:
+    regression, predictions = space.regressions[0], tested.predictions[0]
+    mean, shares = (
+        float(predictions.score.mean()),
+        regression.sample.weights / regression.sample.size,
+    )
+    target = project(regression.z, shares * (predictions.score - mean))
+    beta = np.linalg.lstsq(gram(regression.z, shares), target, rcond=1e-13)[0].astype(np.float64)
+    beta[: regression.layout.intercepts] += mean
     offsets = predictions.offsets
-    if offsets is not None and not problem.layout.lead:
+    if offsets is not None and not regression.layout.intercepts:
         offsets = offsets + mean
     slope = tested.assessment.slope.value
     if options.method == "slope" and np.isnan(slope):
@@ -119,31 +122,31 @@ def _procedure(
     if obstacle and options.method == "refit":
         raise DataError(f"The model cannot be refitted, as {obstacle}. Use --method slope.")
     findings = (note(f"A refit was not considered, as {obstacle}."),) if obstacle else ()
-    fit = Fit(tuple(problem.layout.terms), beta)
+    fit = Fit(tuple(regression.layout.terms), beta)
     times = np.array(horizons or [0.0])
     return Updating(options.method, fit, offsets, times, space.end, not obstacle), findings
 
 
 def _refit_obstacle(space: Workspace) -> str:
-    problem = space.problems[0]
+    regression = space.regressions[0]
     if lacking := [space.design.terms[term].label for term in unfittable_terms(space)]:
         return f"these patients lack a level or a range of {quoted(lacking)}"
-    if fit_terms(problem, problem.layout.terms, finite=False).deficient:
+    if fit_terms(regression, regression.layout.terms, finite=False).deficient:
         return "its terms are collinear in these patients"
     return ""
 
 
 def _updated(
     original: Model, space: Workspace, choice: Choice, horizons: list[float]
-) -> tuple[Model, tuple[Finding, ...]]:
+) -> tuple[Model, tuple[Problem, ...]]:
     if choice.method == "none":
         return replace(original, horizons=tuple(horizons)), ()
     if choice.method == "refit":
-        fits = [fit_terms(problem, choice.fit.terms) for problem in space.problems]
+        fits = [fit_terms(regression, choice.fit.terms) for regression in space.regressions]
         model = model_from(space, fits, horizons, replace(original.origin, no_interval=""))
         separated = sorted({term for fit in fits for term in fit.separated})
         design = summarised_here(model.design, space.patients, everything=True)
-        findings = separation_findings(space, separated, kind_of(model.outcome).penalty)
+        findings = separation_findings(space, separated, family_of(model.outcome).penalty)
         return replace(model, design=design), findings
     scale = original.points_per_unit
     scaled = replace(
@@ -193,6 +196,7 @@ def _with_history(
     options: UpdateOptions,
 ) -> Model:
     cohort = space.patients.cohort
+    regression = family_of(cohort.outcome).regression
     level = "baseline" if cohort.outcome.timed else "intercept"
     done = {
         "none": "a closed test called for no change",
@@ -200,7 +204,7 @@ def _with_history(
         "slope": (
             f"every effect was multiplied by {choice.slope:.3f}, and the {level} estimated again"
         ),
-        "refit": f"every coefficient was estimated again, by {kind_of(cohort.outcome).regression}",
+        "refit": f"every coefficient was estimated again, by {regression}",
     }[choice.method]
     if choice.method != "intercept" and (used := follow_up_used(space)):
         done += f", using {used}"

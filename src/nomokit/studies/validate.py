@@ -8,28 +8,28 @@ from itertools import combinations
 import numpy as np
 
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.reading import Source
 from nomokit.cohort.validation import validation_cohorts
 from nomokit.errors import OptionError
-from nomokit.findings import Finding, flag, note
-from nomokit.kinds.assessment import Assessment, Plan, paired_differences
-from nomokit.kinds.kind import kind_of
+from nomokit.evaluation.case_mix import LocalRefit, Shift, case_mix, local_refit
+from nomokit.evaluation.checks import check_drawing, few_events_findings, performance_findings
+from nomokit.evaluation.cutoffs import with_youden_corrected
+from nomokit.evaluation.describing import Description, Flow, by_outcome, compare_incomplete, flow_of
+from nomokit.evaluation.fingerprint import was_fitted_to
+from nomokit.evaluation.horizons import check_horizons, choose_horizons
+from nomokit.evaluation.judging import Subgroup, by_subgroup, judge, plan_for, predict_sets
+from nomokit.evaluation.losses import loss_findings, weigh_losses
+from nomokit.evaluation.patients import MissingDataSplit, Patients, complete, decide_on_gaps
+from nomokit.families.family import family_of
+from nomokit.metrics.assessment import Assessment, Plan, paired_differences
 from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.hazards import Test
 from nomokit.metrics.plan import Predictions, from_risks
 from nomokit.metrics.rubin import pooled
 from nomokit.model.model import Model
 from nomokit.model.parser import parse_response
-from nomokit.studies.case_mix import LocalRefit, Shift, case_mix, local_refit
-from nomokit.studies.checks import check_drawing, few_events_findings, performance_findings
-from nomokit.studies.cutoffs import with_youden_corrected
-from nomokit.studies.describing import Description, Flow, by_outcome, compare_incomplete, flow_of
-from nomokit.studies.fingerprint import was_fitted_to
-from nomokit.studies.horizons import check_horizons, choose_horizons
-from nomokit.studies.judging import Part, by_subgroup, judge, plan_for, predict_sets
-from nomokit.studies.losses import loss_findings, weigh_losses
-from nomokit.studies.options import JudgingOptions, ValidateOptions
-from nomokit.studies.patients import Patients, Sorting, complete, decide_on_gaps
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.options import JudgingOptions, ValidateOptions
+from nomokit.tables.reading import Source
 from nomokit.wording import count, listing, number, quoted
 
 Subject = Model | str
@@ -57,8 +57,8 @@ class Validation:
     assessment: Assessment
     shifts: tuple[Shift, ...]
     refit: LocalRefit | None
-    subgroups: tuple[Part, ...]
-    findings: tuple[Finding, ...]
+    subgroups: tuple[Subgroup, ...]
+    findings: tuple[Problem, ...]
     apparent: bool
 
     @property
@@ -94,7 +94,7 @@ class Validations:
     by_outcome: Description
     incomplete: Description | None
     differences: tuple[Difference, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,10 +122,10 @@ def validate(
     }
     if len(subjects) == 1 and isinstance(only := next(iter(subjects.values())), Model):
         check_drawing(only, options)
-    sorting = _shared_patients(cohorts, subjects, options)
-    horizons, on_horizons = validation_horizons(subjects, sorting.kept, options)
+    missing_split = _shared_patients(cohorts, subjects, options)
+    horizons, on_horizons = validation_horizons(subjects, missing_split.kept, options)
     entries = [
-        _Entry(label, subject, read, read.take(read.rows.searchsorted(sorting.kept.rows)))
+        _Entry(label, subject, read, read.take(read.rows.searchsorted(missing_split.kept.rows)))
         for (label, subject), read in zip(subjects.items(), cohorts, strict=True)
     ]
     each = _validate_together(entries, horizons, options)
@@ -134,10 +134,10 @@ def validate(
     return Validations(
         options,
         tuple(each),
-        by_outcome(sorting.kept, options.p_values),
-        compare_incomplete(sorting, options.p_values),
+        by_outcome(missing_split.kept, options.p_values),
+        compare_incomplete(missing_split, options.p_values),
         tuple(found for pair in pairs for found in _differences(pair, horizons)),
-        (*(f for one in each for f in one.findings), *sorting.findings, *on_horizons),
+        (*(f for one in each for f in one.findings), *missing_split.findings, *on_horizons),
     )
 
 
@@ -181,16 +181,16 @@ def validate_model(
     earlier: Plan | None = None,
     refit: bool = True,
 ) -> Validation:
-    sorting = decide_on_gaps(cohort, options)
-    entry = _Entry("", model, cohort, sorting.kept)
+    missing_split = decide_on_gaps(cohort, options)
+    entry = _Entry("", model, cohort, missing_split.kept)
     (found,) = _validate_together([entry], horizons, options, earlier, refit)
-    on_gaps = (replace(f, message=f"{cohort.name}: {f.message}") for f in sorting.findings)
+    on_gaps = (replace(f, message=f"{cohort.name}: {f.message}") for f in missing_split.findings)
     return replace(found, findings=(*found.findings, *on_gaps))
 
 
 def _shared_patients(
     cohorts: Sequence[Cohort], subjects: Mapping[str, Subject], options: ValidateOptions
-) -> Sorting:
+) -> MissingDataSplit:
     """The same patients for every model. A risk that other software did not give is not imputed."""
     predictors = {p.name: p for cohort in reversed(cohorts) for p in cohort.predictors}
     columns = {name: values for c in reversed(cohorts) for name, values in c.columns.items()}
@@ -205,7 +205,7 @@ def _shared_patients(
 
 def validation_horizons(
     subjects: Mapping[str, Subject], cohort: Cohort, options: JudgingOptions
-) -> tuple[tuple[float, ...], tuple[Finding, ...]]:
+) -> tuple[tuple[float, ...], tuple[Problem, ...]]:
     """The stated horizons, or those that all the models share."""
     columns = [subject for subject in subjects.values() if isinstance(subject, str)]
     if columns and cohort.time is not None and len(options.times) != 1:
@@ -277,7 +277,7 @@ def _validate(
         *([_own_patients_flag(label, read)] if apparent else []),
         *read.findings,
         *few_events_findings(judged, read.outcome.timed),
-        *performance_findings(kind_of(read.outcome), judged, where),
+        *performance_findings(family_of(read.outcome), judged, where),
         *_prediction_findings(label or "The model", predictions[0]),
     )
     return Validation(
@@ -296,7 +296,7 @@ def _validate(
     )
 
 
-def _own_patients_flag(label: str, cohort: Cohort) -> Finding:
+def _own_patients_flag(label: str, cohort: Cohort) -> Problem:
     return flag(
         f"{cohort.name!r} holds the development patients of {label!r}: it was fitted to them. Its "
         "figures here are apparent, so too optimistic, and no paired test includes it. Give other "
@@ -304,7 +304,7 @@ def _own_patients_flag(label: str, cohort: Cohort) -> Finding:
     )
 
 
-def _prediction_findings(label: str, predictions: Predictions) -> list[Finding]:
+def _prediction_findings(label: str, predictions: Predictions) -> list[Problem]:
     findings = []
     if predictions.offsets is None:
         findings.append(flag(f"{label} {NO_RISK}"))

@@ -12,9 +12,9 @@ from nomokit.model.file import parse_model
 from nomokit.model.predictors import Categorical
 from nomokit.nomography.chart import chart_of
 from nomokit.nomography.domains import Steps
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.points import points_scale
 from nomokit.nomography.spacing import Room
+from nomokit.spec.drawing import NomogramOptions
 
 PAGE = Room(400, -16, 416, lambda text: 4.5 * len(text))
 TERMS = ["rcs(age, 4)", "log(psa)", "poly(bmi, 2)", "stage", "arm * rcs(dose, 3)", "height * pulse"]

@@ -6,11 +6,11 @@ from typing import Any
 from nomokit.model.model import Model
 from nomokit.nomography.axes import Axis
 from nomokit.nomography.domains import Domain, Steps
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.points import PointsScale
 from nomokit.nomography.rounding import multiples, steps_from, tick_text
 from nomokit.output.figures.nomogram.layout import Layout, lay_out
 from nomokit.output.figures.nomogram.sheet import Dot, Sheet, Stroke, Text
+from nomokit.spec.drawing import NomogramOptions
 
 WIDTHS = {"wide": "200", "narrow": "88"}
 """Millimetres, for a desktop or paper and for a phone."""

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from nomokit.output.document.cells import percent
 from nomokit.output.figures.style import (
     ACCENT,
     FAINT,
@@ -18,7 +19,6 @@ from nomokit.output.figures.style import (
     Margins,
     panels,
 )
-from nomokit.output.report.cells import percent
 from nomokit.studies.compare import Comparison, TermGap
 
 MOST_BARS, MOST_PANELS = 20, 12

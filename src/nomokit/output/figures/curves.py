@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from nomokit.kinds.assessment import AtHorizon
+from nomokit.metrics.assessment import AtHorizon
 from nomokit.metrics.calibration import Calibration
 from nomokit.model.outcome import Outcome
+from nomokit.output.document.cells import decimal
 from nomokit.output.figures.labels import shortened
 from nomokit.output.figures.marks import (
     APPARENT,
@@ -23,7 +24,6 @@ from nomokit.output.figures.marks import (
     shade,
 )
 from nomokit.output.figures.style import ACCENT, HIGHLIGHT, INK, MUTED, PALETTE, Margins, panels
-from nomokit.output.report.cells import decimal
 from nomokit.wording import number
 
 

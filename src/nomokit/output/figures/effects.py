@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from nomokit.evaluation.effects import EffectCurve
 from nomokit.metrics.hazards import Proportionality
 from nomokit.model.outcome import Outcome
+from nomokit.output.document.cells import p_clause
 from nomokit.output.figures.labels import folded, shortened
 from nomokit.output.figures.marks import DASHED, REFERENCE, legend, log_ticks, shade
 from nomokit.output.figures.style import ACCENT, FAINT, HIGHLIGHT, PALETTE, Margins, panels
-from nomokit.output.report.cells import p_clause
-from nomokit.studies.effects import EffectCurve
 
 MOST_PANELS = 12
 _WIDEST_RATIO = 1000

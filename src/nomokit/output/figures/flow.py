@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nomokit.evaluation.describing import Flow, Group
 from nomokit.output.figures.labels import folded
 from nomokit.output.figures.style import ACCENT, INK, MUTED, PAGE_INCHES, Margins, panels
-from nomokit.studies.describing import Flow, Group
 from nomokit.wording import count
 
 

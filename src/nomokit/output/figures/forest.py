@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from nomokit.meta.performance import Measure, Pooled
 from nomokit.meta.scales import LOG, NATURAL
 from nomokit.metrics.estimate import Estimate
+from nomokit.output.document.cells import decimal, p_clause, percent, whole, with_interval
 from nomokit.output.figures.fonts import text_inches
 from nomokit.output.figures.labels import wrapped
 from nomokit.output.figures.style import (
@@ -27,7 +28,6 @@ from nomokit.output.figures.style import (
     house_style,
     panels,
 )
-from nomokit.output.report.cells import decimal, p_clause, percent, whole, with_interval
 from nomokit.wording import number
 
 LINE_INCHES, TEXT_POINTS, LABEL_INCHES, WEIGHT_INCHES = 0.175, 7.5, 1.9, 0.58

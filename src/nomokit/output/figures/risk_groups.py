@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nomokit.kinds.assessment import RiskGroups
+from nomokit.metrics.assessment import RiskGroups
 from nomokit.model.outcome import Outcome
+from nomokit.output.document.cells import whole
 from nomokit.output.figures.fonts import text_inches
 from nomokit.output.figures.labels import shortened
 from nomokit.output.figures.marks import in_percent
 from nomokit.output.figures.style import MUTED, PALETTE, Margins, panels
-from nomokit.output.report.cells import whole
 
 MOST_BANDS = 4
 """With more groups than this, their bands would hide the curves."""

@@ -12,10 +12,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from nomokit.output.document.structure import Image, Picture
+from nomokit.output.document.text import printable
 from nomokit.output.figures.fonts import font_advice, outline_fallback_text
 from nomokit.output.figures.style import house_style
-from nomokit.output.report.document import Image, Picture
-from nomokit.output.text import printable
 
 Format = Literal["svg", "pdf", "png", "tiff"]
 WORD_DPI = 220

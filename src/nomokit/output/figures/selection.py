@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nomokit.evaluation.optimism import Stability
 from nomokit.fitting.lasso import Tuning
 from nomokit.output.figures.fonts import text_inches
 from nomokit.output.figures.labels import shortened
@@ -27,7 +28,6 @@ from nomokit.output.figures.style import (
     Margins,
     panels,
 )
-from nomokit.studies.optimism import Stability
 
 _NAMED = 12
 _GREY = "#b4bcc9"

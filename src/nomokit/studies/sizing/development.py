@@ -3,8 +3,8 @@
 import math
 
 from nomokit.errors import OptionError
-from nomokit.studies.sizing.options import SampleSizeOptions
-from nomokit.studies.sizing.plan import Criterion, Plan, criterion
+from nomokit.spec.sizing import SampleSizeOptions
+from nomokit.studies.sizing.plan import Criterion, SizePlan, criterion
 from nomokit.studies.sizing.populations import BinaryPopulation, Population, SurvivalPopulation
 from nomokit.wording import count, number
 
@@ -40,7 +40,7 @@ def development_criteria(
     )
 
 
-def development_plan(options: SampleSizeOptions) -> Plan:
+def development_plan(options: SampleSizeOptions) -> SizePlan:
     """The size for developing the model that the options describe."""
     assert options.parameters is not None
     population, outcome = _population(options)
@@ -59,7 +59,7 @@ def development_plan(options: SampleSizeOptions) -> Plan:
         f"Cox-Snell R² {number(r2, 3)} of a possible {number(population.max_r2, 3)} "
         f"(Nagelkerke {number(r2 / population.max_r2, 3)}), {source}."
     )
-    return Plan(
+    return SizePlan(
         "Sample size for developing a model",
         development_criteria(population, options.parameters, r2, shrinkage),
         population.event_share,

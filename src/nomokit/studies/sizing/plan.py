@@ -19,7 +19,7 @@ def criterion(name: str, aim: str, patients: float) -> Criterion:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SizePlan:
     """Every criterion must be met, so the largest sets the size."""
 
     title: str

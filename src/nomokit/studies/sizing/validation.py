@@ -9,15 +9,15 @@ import numpy as np
 
 from nomokit.arrays import Floats
 from nomokit.model.outcome import Logit
-from nomokit.studies.sizing.options import SampleSizeOptions
-from nomokit.studies.sizing.plan import Criterion, Plan, criterion
+from nomokit.spec.sizing import SampleSizeOptions
+from nomokit.studies.sizing.plan import Criterion, SizePlan, criterion
 from nomokit.studies.sizing.populations import BinaryPopulation, Z, normal_grid
 from nomokit.wording import number
 
 _BENEFIT_WIDTH = 0.2
 
 
-def validation_plan(options: SampleSizeOptions) -> Plan:
+def validation_plan(options: SampleSizeOptions) -> SizePlan:
     """The size at which each measure's 95% interval is as narrow as the options ask."""
     prevalence, c_statistic = options.prevalence, options.c_statistic
     assert prevalence is not None
@@ -35,7 +35,7 @@ def validation_plan(options: SampleSizeOptions) -> Plan:
         f"A well calibrated model with a C statistic of {number(c_statistic)}.",
         shape,
     )
-    return Plan("Sample size for validating a model", tuple(criteria), prevalence, assumptions)
+    return SizePlan("Sample size for validating a model", tuple(criteria), prevalence, assumptions)
 
 
 def _linear_predictor(

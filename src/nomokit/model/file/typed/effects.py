@@ -19,7 +19,7 @@ from nomokit.wording import listing, number, quoted
 
 
 @dataclass(frozen=True)
-class Effect:
+class TypedEffect:
     """One line of the table. `offset` is what it gives the reference level, usually 0."""
 
     term: Term
@@ -29,10 +29,10 @@ class Effect:
 
 def read_effects(
     table: Mapping[str, Any], name: str, vocabulary: Vocabulary, ratios: bool
-) -> dict[str, Effect]:
+) -> dict[str, TypedEffect]:
     """Each line of the table called `name`, by its key, with main effects first."""
     asked = {text: vocabulary.requests(text, f"{name}.{text}") for text in table}
-    effects: dict[str, Effect] = {}
+    effects: dict[str, TypedEffect] = {}
     # A category's main effect fixes its reference and merges, which its interactions then share.
     codings: dict[Request, Basis] = {}
     seen: set[frozenset[Basis]] = set()
@@ -49,7 +49,7 @@ def read_effects(
             require(plain not in codings, key, f"repeats {plain.column!r}. Keep one line for it.")
             codings[plain] = effect.term.bases[0]
         else:
-            effect = Effect(term, term_values(table[text], term, key, ratios))
+            effect = TypedEffect(term, term_values(table[text], term, key, ratios))
         require(frozenset(effect.term.bases) not in seen, key, "repeats a term. Keep one.")
         seen.add(frozenset(effect.term.bases))
         effects[text] = effect
@@ -117,7 +117,7 @@ def _coefficient(value: float, key: str, ratios: bool) -> float:
 
 def _category(
     given: object, request: Request, vocabulary: Vocabulary, key: str, ratios: bool
-) -> Effect:
+) -> TypedEffect:
     """A category's main effect. Its reference is the level left out, or else one of no effect."""
     labels = labels_of(vocabulary.basis(request, key))
     values = {
@@ -135,7 +135,7 @@ def _category(
     reference = request.reference or (absent or neutral or labels)[0]
     basis = vocabulary.basis(replace(request, reference=reference), key)
     first, *others = (values.get(label, 0.0) for label in labels_of(basis))
-    return Effect(Term((basis,)), np.array(others) - first, first)
+    return TypedEffect(Term((basis,)), np.array(others) - first, first)
 
 
 def labels_of(basis: Basis) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nomokit.arrays import Floats
 from nomokit.model.file.mistakes import require, require_length
-from nomokit.model.file.typed.effects import Effect, read_effects, term_values
+from nomokit.model.file.typed.effects import TypedEffect, read_effects, term_values
 from nomokit.model.file.typed.equation import Equation, stated_risks, timed_baseline
 from nomokit.model.file.typed.keys import BaselineKeys, TypedFile, by_label, one_number, refuse
 from nomokit.model.file.typed.vocabulary import Vocabulary
@@ -39,7 +39,7 @@ def table_equation(file: TypedFile, name: str, vocabulary: Vocabulary) -> Equati
     return _centred(with_baseline(equation, file.baseline, file), file.baseline.centre, effects)
 
 
-def _refuse_ratios(effects: dict[str, Effect], vocabulary: Vocabulary, suited: str) -> None:
+def _refuse_ratios(effects: dict[str, TypedEffect], vocabulary: Vocabulary, suited: str) -> None:
     """A ratio near 1 taken for a coefficient gives its predictor an impossible effect."""
     uses = Counter(name for effect in effects.values() for name in effect.term.predictors)
     for text, effect in effects.items():
@@ -81,7 +81,7 @@ def _with_timed_baseline(equation: Equation, keys: BaselineKeys, file: TypedFile
     return replace(equation, baseline=timed_baseline(list(file.horizons), offsets, "baseline"))
 
 
-def _centred(equation: Equation, centre: object, effects: dict[str, Effect]) -> Equation:
+def _centred(equation: Equation, centre: object, effects: dict[str, TypedEffect]) -> Equation:
     key = "baseline.centre"
     if not isinstance(centre, dict):
         subtracted = 0.0 if centre is None else one_number(centre, key)

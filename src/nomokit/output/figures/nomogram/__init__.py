@@ -3,11 +3,11 @@
 from matplotlib.figure import Figure
 
 from nomokit.model.model import Model
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.patient import worked_patient
 from nomokit.nomography.points import required_scale
 from nomokit.output.figures.nomogram.drawing import draw
 from nomokit.output.figures.nomogram.layout import lay_out
+from nomokit.spec.drawing import NomogramOptions
 
 
 def nomogram_figure(model: Model, options: NomogramOptions | None = None) -> Figure:

@@ -4,9 +4,9 @@ from nomokit.model.model import Model
 from nomokit.nomography.chart import Chart
 from nomokit.nomography.domains import Span
 from nomokit.nomography.effects import Effect
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.patient import WorkedPatient
 from nomokit.output.description import no_risk_reason
+from nomokit.spec.drawing import NomogramOptions
 from nomokit.wording import listing
 
 

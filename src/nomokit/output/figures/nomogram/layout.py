@@ -7,7 +7,6 @@ from nomokit.model.model import Model
 from nomokit.nomography.axes import Axis
 from nomokit.nomography.chart import Chart, chart_of, check_size
 from nomokit.nomography.domains import Steps
-from nomokit.nomography.options import NomogramOptions
 from nomokit.nomography.patient import WorkedPatient, is_summarised
 from nomokit.nomography.points import PointsScale
 from nomokit.nomography.spacing import Room
@@ -16,6 +15,7 @@ from nomokit.output.figures.nomogram.lettering import HEADING, LABEL, NO_BREAK, 
 from nomokit.output.figures.nomogram.path import Geometry, patient_marks
 from nomokit.output.figures.nomogram.sheet import Mark, Role, Sheet, Stroke, Text
 from nomokit.output.figures.style import house_style
+from nomokit.spec.drawing import NomogramOptions
 
 POINTS_IN_MILLIMETRE = 72 / 25.4
 NARROW = 420.0

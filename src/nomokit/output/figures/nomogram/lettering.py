@@ -9,7 +9,7 @@ import matplotlib as mpl
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from nomokit.output.text import printable
+from nomokit.output.document.text import printable
 
 NO_BREAK = "\N{NO-BREAK SPACE}"
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)

@@ -1,0 +1,1 @@
+"""Fitting, judging, resampling and comparing, for the verbs to put together."""

@@ -1,0 +1,107 @@
+"""Leave-one-centre-out validation: the whole recipe without a centre, tested on that centre."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.arrays import Bools
+from nomokit.cohort.cohort import Cohort
+from nomokit.errors import DataError
+from nomokit.evaluation.bootstrap import Progress
+from nomokit.evaluation.horizons import check_horizons
+from nomokit.evaluation.judging import (
+    Subgroup,
+    grouping_named,
+    judge,
+    plan_for,
+    predict_sets,
+    too_few,
+)
+from nomokit.evaluation.losses import weigh_losses
+from nomokit.evaluation.modelling import Setup
+from nomokit.evaluation.patients import complete
+from nomokit.evaluation.training import model_from, prepare, train
+from nomokit.families.family import family_of
+from nomokit.fitting.recipe import Recipe
+from nomokit.meta.performance import Pooled, pool_metric
+from nomokit.metrics.assessment import Assessment, Plan
+from nomokit.metrics.estimate import Estimate
+from nomokit.model.model import Origin
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.options import DevelopOptions
+from nomokit.wording import count, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    """`pooled` has an entry for each metric that two or more centres could estimate."""
+
+    parts: tuple[Subgroup, ...]
+    pooled: dict[str, Pooled]
+    findings: tuple[Problem, ...]
+
+    @property
+    def scored(self) -> list[Assessment]:
+        return [part.assessment for part in self.parts if part.assessment]
+
+
+def leave_centres_out(
+    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, progress: Progress
+) -> Centres | None:
+    if options.centre is None:
+        return None
+    cohort = setup.space.patients.cohort
+    grouping = grouping_named(cohort, options.centre)
+    codes = cohort.groups[grouping.name]
+    if np.count_nonzero(grouping.counts(codes)) < 2:
+        raise DataError(f"Column {grouping.name!r} names only one centre. Leave out --centre.")
+    parts = []
+    for code, level in enumerate(grouping.levels):
+        progress("Leaving out centres", code, len(grouping.levels))
+        own = replace(cohort.take(codes == code), name=level)
+        part = Subgroup(grouping.title, level, len(own), own.events)
+        reason = too_few(len(own), own.events, cohort.outcome.timed)
+        try:
+            judged = None if reason else _test(setup, recipe, plan, options, own, codes != code)
+        except DataError as error:
+            judged, reason = None, str(error).partition(". ")[0]
+        parts.append(replace(part, assessment=judged, reason=reason))
+    progress("Leaving out centres", len(parts), len(parts))
+    scored, pooled = [part.assessment for part in parts if part.assessment], {}
+    for metric in (family_of(cohort.outcome).headline, "oe_ratio", "slope"):
+        estimates = [each.estimate(metric) or Estimate(np.nan) for each in scored]
+        if found := pool_metric(metric, estimates):
+            pooled[metric] = found
+    return Centres(tuple(parts), pooled, _findings(parts, int(np.isnan(codes).sum())))
+
+
+def _test(
+    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, own: Cohort, others: Bools
+) -> Assessment:
+    """Each side is imputed on its own. Knots and levels use no outcome, so they stay."""
+    space, cohort = setup.space, setup.space.patients.cohort
+    rest = replace(cohort.take(others), name="the rest")
+    for side in (own, rest):
+        check_horizons(side, setup.horizons)
+    training, patients = (
+        complete([(side, space.design)], setup.horizons, options)[0] for side in (rest, own)
+    )
+    trained = train(
+        prepare(training, space.design, space.standardiser), recipe, setup.horizons, options
+    )
+    model = model_from(trained.space, trained.fits, setup.horizons, Origin("developed"))
+    predictions = predict_sets(model, patients, setup.horizons)
+    patients = weigh_losses(patients, [[p.score for p in predictions]], setup.horizons, options)
+    local_plan = plan_for(patients, predictions[0], setup.horizons, options, plan)
+    return judge(own.name, patients, predictions, local_plan)
+
+
+def _findings(parts: list[Subgroup], unplaced: int) -> tuple[Problem, ...]:
+    findings = []
+    if skipped := [f"{part.level} ({part.reason})" for part in parts if part.reason]:
+        findings.append(note(f"These centres were fitted on but not scored: {listing(skipped)}."))
+    if len(parts) - len(skipped) < 2:
+        findings.append(flag("Fewer than two centres could be scored, so none were pooled."))
+    if unplaced:
+        findings.append(note(f"{count(unplaced, 'patient')} with no centre were never left out."))
+    return tuple(findings)

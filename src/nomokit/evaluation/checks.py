@@ -1,0 +1,169 @@
+"""What can make a fit impossible, and what makes one suspect."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from nomokit.arrays import EVENT
+from nomokit.errors import DataError
+from nomokit.evaluation.training import Workspace, kept_terms
+from nomokit.families.family import Family
+from nomokit.fitting.arithmetic import gram
+from nomokit.fitting.regression import Fit
+from nomokit.metrics.assessment import Assessment
+from nomokit.model.design import Design
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical
+from nomokit.nomography.chart import check_survival_axes
+from nomokit.nomography.patient import worked_patient
+from nomokit.nomography.points import points_scale
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.drawing import NomogramOptions
+from nomokit.spec.options import FitOptions
+from nomokit.wording import count, listing, quoted
+
+FEWEST_EVENTS = 100
+"""The usual minimum of events, and of non-events, for judging a model on new patients."""
+
+
+def usable_terms(space: Workspace, options: FitOptions) -> tuple[list[int], tuple[Problem, ...]]:
+    """Stop at constant or collinear terms; the LASSO leaves them out instead."""
+    design, layout, rows = space.design, space.standardiser.layout, len(space.patients.sample)
+    lasso = "lasso" in options.select
+    crowded = len(design.names) >= rows - 1
+    if crowded and not (lasso or options.select == "forward" or options.screen):
+        raise DataError(
+            f"The formula has {count(len(design.names), 'parameter')} "
+            f"for {count(rows, 'patient')}, "
+            "so no unpenalised fit can be identified. Use fewer terms, or --select lasso."
+        )
+    _check_origins(space)
+    terms, findings = list(layout.terms), []
+    # Only the penalty itself can share an effect among parameters that the patients confound.
+    unpenalised = options.select != "lasso" or options.refit
+    kept = kept_terms(options, design)
+    while fault := _first_fault(space, terms, kept, tangles=not crowded, partial=unpenalised):
+        term, finding, remedy = fault
+        if not lasso:
+            raise DataError(f"{finding}. {remedy}.")
+        terms = [t for t in terms if t != term and term not in design.margins[t]]
+        findings.append(note(f"{finding}, so the LASSO left out {design.terms[term].label!r}."))
+    return terms, tuple(findings)
+
+
+def check_chosen(space: Workspace, fit: Fit) -> None:
+    """With more candidates than patients, collinearity shows only once terms have been chosen."""
+    if fit.deficient and (fault := _first_fault(space, fit.terms, (), tangles=True, partial=True)):
+        raise DataError(f"Among the terms chosen, {fault[1]}. {fault[2]}, or select more strictly.")
+
+
+def _check_origins(space: Workspace) -> None:
+    """Stop where an interaction's own part is lost in the rounding of its raw columns."""
+    for term, block in zip(space.design.terms, space.standardiser.blocks, strict=True):
+        if np.abs(block.borrowed).max(initial=0) > 1e7:
+            raise DataError(
+                f"The values in {term.label!r} lie too far from zero, beside their spread, for its "
+                "intervals to be worked out. Subtract a round number from such columns."
+            )
+
+
+def _first_fault(
+    space: Workspace, terms: Sequence[int], kept: Collection[int], tangles: bool, partial: bool
+) -> tuple[int, str, str] | None:
+    design, regression = space.design, space.regressions[0]
+    for term in terms:
+        label, rank = design.terms[term].label, len(regression.layout.span(term))
+        if not rank and not design.margins[term]:
+            return term, f"{label!r} is the same for every patient used", "Leave it out"
+        if not rank or (partial and rank < design.terms[term].width):
+            finding = f"The patients' values cannot tell apart the parameters of {label!r}"
+            return term, finding, "Merge levels that do not occur together, or use a simpler shape"
+    columns = regression.layout.columns(terms)
+    if not tangles or not len(columns):
+        return None
+    shares = regression.sample.weights / regression.sample.size
+    spreads, axes = np.linalg.eigh(gram(regression.z, shares)[np.ix_(columns, columns)])
+    if spreads[0] > 1e-10:
+        return None
+    involved = columns[np.abs(axes[:, 0]) > 1e-4]
+    tangled = [term for term in terms if np.isin(regression.layout.span(term), involved).any()]
+    spare = min(
+        reversed(tangled),
+        key=lambda t: (t in kept, -len(design.margins[t]), len(regression.layout.span(t))),
+    )
+    if not partial and len(regression.layout.span(spare)) > (spreads <= 1e-10).sum():
+        return None  # That term has something of its own, and the LASSO can share the rest.
+    names = quoted(design.terms[term].label for term in tangled)
+    return spare, f"{names} are collinear: one follows from the rest", "Leave one out"
+
+
+def check_drawing(model: Model, options: NomogramOptions, candidates: Design | None = None) -> None:
+    """Refuse, before the long work, what the nomogram would refuse after it."""
+    check_survival_axes(options, model.outcome.kind)
+    if options.patient is not None and (scale := points_scale(model)):
+        worked_patient(model, scale, options.patient, candidates)
+
+
+def separation_findings(
+    space: Workspace, separated: Sequence[int], penalty: str
+) -> tuple[Problem, ...]:
+    if not separated:
+        return ()
+    cohort, terms = space.patients.cohort, [space.design.terms[term] for term in separated]
+    causes = []
+    for name in dict.fromkeys(name for term in terms for name in term.predictors):
+        predictor = space.design.by_name[name]
+        if isinstance(predictor, Categorical):
+            sizes = predictor.counts(cohort.columns[name])
+            events = predictor.counts(cohort.columns[name][cohort.status == EVENT])
+            for level, size, hit in zip(predictor.levels, sizes, events, strict=True):
+                if size and hit in (0, size):
+                    has = "only events" if hit else "no events"
+                    causes.append(f"{name} = {level} ({count(size, 'patient')}) has {has}")
+    why = listing(causes, 5) if causes else "its values divide events from non-events"
+    return (
+        flag(
+            f"Separation in {quoted(term.label for term in terms)}: "
+            f"{why}. The ordinary estimate is "
+            f"infinite, so this is a penalised fit ({penalty}). Merge "
+            "sparse levels, and check that no predictor was recorded after the outcome."
+        ),
+    )
+
+
+def performance_findings(kind: Family, judged: Assessment, subject: str) -> tuple[Problem, ...]:
+    """Flag discrimination that is backwards, or too good to believe."""
+    found = judged.estimate(kind.headline)
+    if found and found.value < 0.5 - 1e-9:
+        return (
+            flag(
+                f"Discrimination {subject} is {found.value:.2f}, below 0.5: patients with the "
+                "event got lower risks. It is reported as it is. Check which value is the event, "
+                "and the coding of the predictors."
+            ),
+        )
+    if found and found.value > 0.98:
+        return (
+            flag(
+                f"Discrimination {subject} is {found.value:.3f}, which is nearly perfect. Check "
+                "that no predictor records the outcome or follows from it."
+            ),
+        )
+    return ()
+
+
+def few_events_findings(judged: Assessment, timed: bool) -> tuple[Problem, ...]:
+    others = judged.patients - judged.events
+    if judged.events >= FEWEST_EVENTS and (timed or others >= FEWEST_EVENTS):
+        return ()
+    short = (
+        count(judged.events, "event")
+        if timed or judged.events <= others
+        else count(others, "non-event")
+    )
+    return (
+        flag(
+            f"{judged.name!r} has {short}: too few to conclude how well the model performs "
+            f"there. At least {FEWEST_EVENTS} events and {FEWEST_EVENTS} non-events are advised."
+        ),
+    )

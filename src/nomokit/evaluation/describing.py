@@ -1,0 +1,151 @@
+"""Who the patients are: the table of their characteristics, and the flow of rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Floats
+from nomokit.cohort.cohort import Cohort
+from nomokit.evaluation.patients import MissingDataSplit
+from nomokit.fitting.censoring import SAME_RATES, uncensored_before
+from nomokit.model.predictors import Categorical, Numeric, Predictor
+
+
+@dataclass(frozen=True)
+class Characteristic:
+    """One predictor, summarised in each group; None where a group has no value of it.
+
+    `smd` is the largest standardised difference between the first group compared and another.
+    """
+
+    predictor: Predictor
+    summaries: tuple[Predictor | None, ...]
+    known: tuple[int, ...]
+    missing: tuple[int, ...]
+    smd: float
+    p: float
+
+
+@dataclass(frozen=True)
+class Group:
+    """`follow_up` is the median by reverse Kaplan-Meier: NaN if not reached or not timed."""
+
+    name: str
+    patients: int
+    events: int
+    follow_up: float
+
+
+@dataclass(frozen=True)
+class Description:
+    groups: tuple[Group, ...]
+    rows: tuple[Characteristic, ...]
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Rows read, and what became of them. `parts` divides those used, as a hold-out does."""
+
+    name: str
+    read: int
+    without_outcome: int
+    dropped: int
+    imputed: int
+    used: Group
+    parts: tuple[Group, ...] = ()
+
+
+def group_of(name: str, cohort: Cohort) -> Group:
+    follow_up = np.nan
+    if cohort.time is not None and len(cohort):
+        # A last, empty row shows the censoring at the final time.
+        order = np.argsort(cohort.time)
+        time = np.append(cohort.time[order], np.inf)
+        status = np.append(cohort.status[order], np.int8(NO_EVENT))
+        weights = np.append(np.ones(len(cohort)), 0.0)
+        uncensored = uncensored_before(time, status, weights, SAME_RATES, False)
+        # An exact half can come out a hair above it.
+        passed = np.flatnonzero(uncensored <= 0.5 + 1e-12)
+        follow_up = float(time[passed[0] - 1]) if len(passed) else np.nan
+    return Group(name, len(cohort), cohort.events, follow_up)
+
+
+def flow_of(read: Cohort, kept: Cohort, parts: Sequence[Group] = ()) -> Flow:
+    used, imputed = group_of(read.name, kept), int(kept.incomplete.sum())
+    dropped = len(read) - len(kept)
+    return Flow(
+        read.name, read.rows_read, read.without_outcome, dropped, imputed, used, tuple(parts)
+    )
+
+
+def by_outcome(cohort: Cohort, p_values: bool) -> Description:
+    names = {NO_EVENT: "No event", EVENT: "Event", COMPETING: "Competing event"}
+    parts = {name: cohort.take(cohort.status == code) for code, name in names.items()}
+    groups = {"All": cohort} | {name: part for name, part in parts.items() if len(part)}
+    described = describe(groups, p_values, compare_from=1)
+    # Among patients picked by their outcome, reverse Kaplan-Meier means nothing.
+    everyone, *others = described.groups
+    return replace(described, groups=(everyone, *(replace(g, follow_up=np.nan) for g in others)))
+
+
+def describe(groups: Mapping[str, Cohort], p_values: bool, compare_from: int = 0) -> Description:
+    """The first group's predictors, wherever the other groups have them too."""
+    cohorts, rows = list(groups.values()), []
+    for predictor in cohorts[0].predictors:
+        columns = [cohort.columns.get(predictor.name, np.empty(0)) for cohort in cohorts]
+        known = [values[~np.isnan(values)] for values in columns]
+        summaries = [predictor.summarised(values) if len(values) else None for values in known]
+        first, *others = summaries[compare_from:]
+        gaps = [abs(difference(first, other)) for other in others if first and other]
+        p = _p_value(predictor, known[compare_from:]) if p_values else np.nan
+        sizes = tuple(len(values) for values in known)
+        missing = tuple(len(values) - size for values, size in zip(columns, sizes, strict=True))
+        smd = max(gaps, default=np.nan)
+        rows.append(Characteristic(predictor, tuple(summaries), sizes, missing, smd, p))
+    return Description(tuple(group_of(name, each) for name, each in groups.items()), tuple(rows))
+
+
+def difference(first: Predictor, second: Predictor) -> float:
+    """The standardised difference; for a category, Yang and Dalton's (2012), which has no sign."""
+    if isinstance(first, Categorical) and isinstance(second, Categorical):
+        if not (first.shares and second.shares):
+            return np.nan
+        a, b = np.array(first.shares), np.array(second.shares)
+        spread = (np.diag(a + b) - np.outer(a, a) - np.outer(b, b)) / 2
+        solution = np.linalg.lstsq(spread, a - b, rcond=1e-12)[0]
+        apart = not np.allclose(spread @ solution, a - b, atol=1e-9)
+        return np.inf if apart else float(np.sqrt(max((a - b) @ solution, 0)))
+    assert isinstance(first, Numeric)
+    assert isinstance(second, Numeric)
+    if first.mean is None or first.sd is None or second.mean is None or second.sd is None:
+        return np.nan
+    gap, sd = second.mean - first.mean, np.sqrt((first.sd**2 + second.sd**2) / 2)
+    return float(gap / sd) if sd else np.inf if gap else 0.0
+
+
+def _p_value(predictor: Predictor, groups: Sequence[Floats]) -> float:
+    """Kruskal-Wallis for numbers; for levels chi-squared, or Fisher's test in a sparse 2 × 2."""
+    from scipy import stats
+
+    groups = [values for values in groups if len(values)]
+    if len(groups) < 2 or np.ptp(np.concatenate(groups)) == 0:
+        return np.nan
+    if isinstance(predictor, Numeric):
+        return float(stats.kruskal(*groups).pvalue)
+    table = np.array([predictor.counts(values) for values in groups])
+    table = table[:, table.any(axis=0)]
+    test = stats.chi2_contingency(table, correction=False)
+    if table.shape == (2, 2) and test.expected_freq.min() < 5:
+        return float(stats.fisher_exact(table.astype(np.int64)).pvalue)
+    return float(test.pvalue)
+
+
+def compare_incomplete(missing_split: MissingDataSplit, p_values: bool) -> Description | None:
+    """Patients with every predictor beside those left out, or imputed, for lacking one."""
+    kept, gaps = missing_split.kept, missing_split.kept.incomplete
+    if len(missing_split.dropped):
+        return describe({"Included": kept, "Left out": missing_split.dropped}, p_values)
+    if gaps.any() and not gaps.all():
+        return describe({"Complete": kept.take(~gaps), "Imputed": kept.take(gaps)}, p_values)
+    return None

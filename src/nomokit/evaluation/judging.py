@@ -1,0 +1,155 @@
+"""Judging a model on a set of patients, in each imputed set and then pooled."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nomokit.arrays import Columns, Floats
+from nomokit.cohort.cohort import Cohort
+from nomokit.errors import DataError, ModelError
+from nomokit.evaluation.horizons import check_horizons
+from nomokit.evaluation.patients import Patients
+from nomokit.families.family import family_of
+from nomokit.metrics.assessment import Assessment, Plan, assess
+from nomokit.metrics.decisions import Threshold
+from nomokit.metrics.plan import Predictions, grids_for
+from nomokit.metrics.roc import youden_cutoff
+from nomokit.metrics.rubin import pooled
+from nomokit.metrics.weighting import Horizon
+from nomokit.model.model import Model
+from nomokit.model.predictors import Categorical, sorted_quantiles
+from nomokit.spec.options import JudgingOptions
+from nomokit.wording import count, listing
+
+FEWEST_TO_SCORE = 5
+"""A subgroup or centre with fewer events, or non-events, is listed but not scored."""
+
+
+def predict_sets(model: Model, patients: Patients, horizons: Sequence[float]) -> list[Predictions]:
+    """The model's predictions in each imputed set. Averaging them first would leak the outcome."""
+    offsets = None
+    if model.baseline is not None:
+        offsets = np.array([model.offset(horizon) for horizon in horizons] or [model.offset()])
+    scores = [model.linear_predictor(each, len(patients.sample)) for each in patients.completed]
+    if not np.isfinite(scores).all():
+        rows = np.sort(patients.cohort.rows[~np.isfinite(scores).all(axis=0)])
+        raise DataError(
+            f"The model has no value for rows {listing(rows)} of {patients.cohort.name!r}: a "
+            "logarithm or a ratio meets a zero or a negative number. Correct them."
+        )
+    return [Predictions(score, model.outcome.link, offsets) for score in scores]
+
+
+def plan_for(
+    patients: Patients,
+    predictions: Predictions,
+    horizons: Sequence[float],
+    options: JudgingOptions,
+    earlier: Plan | None = None,
+) -> Plan:
+    """Cut-offs and risk groups come from the `earlier` plan, if any, not from these rows."""
+    sample, times = patients.sample, np.array(horizons or [0.0])
+    if predictions.offsets is None:
+        if options.cutoffs or options.risk_group_edges:
+            raise ModelError(
+                "This model gives no absolute risk, so --thresholds "
+                "and --risk-groups do not apply. "
+                "Leave them out, or run `nomokit update` first."
+            )
+        return Plan(times, (), (), _thirds(predictions))
+    places = range(len(times))
+    grids = tuple(grids_for(sample, times[at], predictions, at, options.cutoffs) for at in places)
+    if earlier:
+        return Plan(times, grids, earlier.cutoffs, earlier.group_edges)
+    cutoffs = []
+    for at in places:
+        seen = Horizon(sample, times[at])
+        best = youden_cutoff(predictions.risk(at), predictions.order, seen.cases, seen.controls)
+        found = [] if np.isnan(best) else [Threshold(best, from_data=True)]
+        cutoffs.append((*map(Threshold, options.cutoffs), *found))
+    stated = predictions.link.score(options.risk_group_edges) - predictions.offsets[-1]
+    return Plan(times, grids, tuple(cutoffs), stated if len(stated) else _thirds(predictions))
+
+
+def _thirds(predictions: Predictions) -> Floats:
+    ordered = predictions.score[predictions.order]
+    edges = np.unique(sorted_quantiles(ordered, np.array([1 / 3, 2 / 3])))
+    return np.asarray(edges[edges < ordered[-1]])
+
+
+def judge(
+    name: str,
+    patients: Patients,
+    predictions: Sequence[Predictions],
+    plan: Plan,
+    own_model: Model | None = None,
+) -> Assessment:
+    """`own_model` is the model that was fitted to these very patients, if they are its own."""
+    kind = family_of(patients.cohort.outcome)
+    sets = zip(patients.samples, predictions, patients.completed, strict=True)
+    return pooled(
+        [
+            assess(name, kind, sample, each, plan, _model_variance(own_model, columns))
+            for sample, each, columns in sets
+        ]
+    )
+
+
+def _model_variance(model: Model | None, columns: Columns) -> Callable[[Floats], float] | None:
+    if model is None or not model.covariance:
+        return None
+
+    def variance(by_patient: Floats) -> float:
+        gradient = model.centred_matrix(columns) @ by_patient
+        return float(gradient @ np.array(model.covariance) @ gradient)
+
+    return variance
+
+
+@dataclass(frozen=True, eq=False)
+class Subgroup:
+    """A subgroup or a centre: its assessment, or else why it has none."""
+
+    grouping: str
+    level: str
+    patients: int
+    events: int
+    assessment: Assessment | None = None
+    reason: str = ""
+
+
+def too_few(patients: int, events: int, timed: bool) -> str:
+    """Why so few cannot be scored; empty if they can."""
+    if events < FEWEST_TO_SCORE:
+        return f"only {count(events, 'event')}"
+    return (
+        f"only {count(patients - events, 'non-event')}"
+        if not timed and patients - events < FEWEST_TO_SCORE
+        else ""
+    )
+
+
+def grouping_named(cohort: Cohort, name: str) -> Categorical:
+    return next(each for each in cohort.groupings if each.name == name)
+
+
+def by_subgroup(
+    patients: Patients, predictions: Sequence[Predictions], plan: Plan, names: Sequence[str]
+) -> tuple[Subgroup, ...]:
+    cohort, parts = patients.cohort, []
+    for grouping in (grouping_named(cohort, name) for name in names):
+        for code, level in enumerate(grouping.levels):
+            rows = np.flatnonzero(cohort.groups[grouping.name] == code)
+            within, judged = patients.take(rows), None
+            reason = too_few(len(rows), within.cohort.events, cohort.outcome.timed)
+            try:
+                check_horizons(within.cohort, plan.horizons.tolist())
+            except DataError:
+                reason = reason or "its follow-up does not span the horizons"
+            if not reason:
+                judged = judge(level, within, [each.take(rows) for each in predictions], plan)
+            parts.append(
+                Subgroup(grouping.title, level, len(rows), within.cohort.events, judged, reason)
+            )
+    return tuple(parts)

@@ -1,0 +1,89 @@
+"""Censoring that depends on risk: the test for it, and the weights that allow for it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nomokit.arrays import NO_EVENT, Floats
+from nomokit.evaluation.patients import Patients
+from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.censoring import SAME_RATES
+from nomokit.fitting.likelihood import EXACT, newton
+from nomokit.fitting.samples import CoxSample, Sample
+from nomokit.metrics.hazards import Test
+from nomokit.metrics.incidence import overall_incidence
+from nomokit.metrics.roc import placements
+from nomokit.metrics.weighting import Horizon
+from nomokit.model.terms import spline_basis
+from nomokit.problems import Problem, note
+from nomokit.spec.options import StudyOptions
+
+_FEWEST_LOST = 10
+_LEVEL, _RISK_MOVED, _AUC_MOVED = 0.01, 0.01, 0.005
+
+
+def weigh_losses(
+    patients: Patients,
+    scores: Sequence[Sequence[Floats]],
+    horizons: Sequence[float],
+    options: StudyOptions,
+) -> Patients:
+    """The patients with rates of censoring, if those matter. `scores` is by model, then by set."""
+    if patients.censored_by_risk:
+        patients = replace(
+            patients, samples=(patients.sample.with_loss_rates(SAME_RATES),) * len(patients.samples)
+        )
+    sample = patients.sample
+    lost = (sample.status == NO_EVENT) & (sample.time < max(horizons, default=0))
+    if options.censoring_weights == "km" or np.count_nonzero(lost) < _FEWEST_LOST:
+        return patients
+    order, losses = CoxSample.ending(lost, sample.time)
+
+    def modelled(at: int) -> tuple[Sample, Test]:
+        x = _regressors([each[at] for each in scores])
+        # A weak ridge keeps the rates finite where nobody at some level of risk is lost.
+        arguments = (losses.event, losses.weights, losses.sets, 1e-2 * np.eye(len(x)))
+        fit = newton(np.ascontiguousarray(x[:, order]), *arguments, np.zeros(len(x)), EXACT)
+        gain = fit.loglik - losses.at(np.zeros(len(sample))).loglik
+        rates = np.exp(np.clip(combine(x, fit.beta), -10, 10))
+        return sample.with_loss_rates(rates), Test(2 * gain, len(x))
+
+    first, test = modelled(0)
+    asked = options.censoring_weights == "cox" and test.df > 0
+    if not (asked or (test.p < _LEVEL and _matters(sample, first, scores[0][0], horizons))):
+        return patients
+    others = (modelled(at)[0] for at in range(1, len(patients.samples)))
+    return replace(patients, samples=(first, *others))
+
+
+def _regressors(scores: Sequence[Floats]) -> Floats:
+    """Orthonormal columns for a three-knot spline of each score: loss may rise at both ends."""
+    columns = []
+    for score in scores:
+        standard = (score - score.mean()) / max(score.std(), 1e-9 * (1 + abs(score.mean())))
+        columns += list(spline_basis(standard, np.unique(np.quantile(standard, [0.1, 0.5, 0.9]))))
+    x = np.array(columns)
+    x -= x.mean(axis=1, keepdims=True)
+    spreads, axes = np.linalg.eigh(x @ x.T / x.shape[1])
+    return np.asarray((axes[:, spreads > 1e-8] / np.sqrt(spreads[spreads > 1e-8])).T @ x)
+
+
+def _matters(plain: Sample, weighted: Sample, score: Floats, horizons: Sequence[float]) -> bool:
+    """Whether the weights move an observed risk by a hundredth of itself, or an AUC by 0.005."""
+    before, after = (overall_incidence(each, np.array(horizons)).risk for each in (plain, weighted))
+    if (np.abs(after - before) >= _RISK_MOVED * before).any():
+        return True
+    views, order = [Horizon(each, horizons[-1]) for each in (plain, weighted)], np.argsort(score)
+    first, second = (placements(score, order, each.cases, each.controls)[0] for each in views)
+    return abs(first - second) >= _AUC_MOVED
+
+
+def loss_findings(patients: Patients, options: StudyOptions) -> tuple[Problem, ...]:
+    if not patients.censored_by_risk or options.censoring_weights == "cox":
+        return ()
+    said = (
+        f"In {patients.cohort.name!r}, loss to follow-up depends on risk (p < {_LEVEL}), which "
+        "would bias the results. Patients were weighted by a Cox model of censoring."
+    )
+    return (note(said),)

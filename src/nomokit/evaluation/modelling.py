@@ -1,0 +1,173 @@
+"""From patients and a formula to a model, with its history in words."""
+
+from dataclasses import dataclass, replace
+
+from nomokit.cohort.cohort import Cohort
+from nomokit.evaluation.checks import check_chosen, separation_findings, usable_terms
+from nomokit.evaluation.horizons import choose_horizons
+from nomokit.evaluation.losses import loss_findings
+from nomokit.evaluation.patients import complete, in_order
+from nomokit.evaluation.training import (
+    Trained,
+    Workspace,
+    model_from,
+    origin_for,
+    prepare,
+    recipe_for,
+    train,
+)
+from nomokit.families.family import family_of
+from nomokit.fitting.late_effects import LEVEL
+from nomokit.fitting.recipe import Recipe
+from nomokit.model.formula import Formula
+from nomokit.model.learning import learn_design, level_groups
+from nomokit.model.model import Model, Origin
+from nomokit.model.predictors import Categorical
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.options import FitOptions
+from nomokit.wording import count, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """All that is fixed before a recipe first runs."""
+
+    space: Workspace
+    recipe: Recipe
+    horizons: tuple[float, ...]
+    findings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    model: Model
+    trained: Trained
+    findings: tuple[Problem, ...]
+
+
+def set_up(cohort: Cohort, formula: Formula, options: FitOptions) -> Setup:
+    cohort = in_order(_with_usable_levels(cohort, formula))
+    horizons, on_horizons = choose_horizons(cohort, options.times)
+    learned = learn_design(formula, cohort.predictors, cohort.columns)
+    (patients,) = complete([(cohort, learned.design)], horizons, options)
+    space = prepare(patients, learned.design)
+    candidates, on_terms = usable_terms(space, options)
+    recipe = recipe_for(options, space, candidates, horizons)
+    return Setup(space, recipe, horizons, (*on_horizons, *learned.findings, *on_terms))
+
+
+def _with_usable_levels(cohort: Cohort, formula: Formula) -> Cohort:
+    """Drop the levels that nobody has, but for those merged with a level that somebody has."""
+    used = cohort.without_empty_levels()
+    predictors, columns = list(used.predictors), dict(used.columns)
+    merges = {request.column: request for request in formula.requests if request.merged}
+    for at, whole in enumerate(cohort.predictors):
+        if whole.name in merges and isinstance(whole, Categorical):
+            codes, groups = (
+                cohort.columns[whole.name],
+                level_groups(merges[whole.name], whole).group_of,
+            )
+            filled = {
+                group for group, size in zip(groups, whole.counts(codes), strict=True) if size
+            }
+            levels = tuple(
+                each for each, g in zip(whole.levels, groups, strict=True) if g in filled
+            )
+            predictors[at] = replace(whole, levels=levels)
+            columns[whole.name] = whole.recoded(codes, levels)
+    return replace(used, predictors=tuple(predictors), columns=columns)
+
+
+def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
+    trained = train(setup.space, recipe, setup.horizons, options)
+    space = trained.space
+    check_chosen(space, trained.fits[0])
+    findings = separation_findings(space, trained.separated, _penalty(space, recipe))
+    if not trained.result.fit.terms:
+        said = (
+            "Selection kept no predictor, so the model gives every patient the same risk. "
+            "These data do not show that any candidate predicts the outcome."
+        )
+        findings += (flag(said),)
+    origin = Origin(
+        "developed",
+        history=_history(space, recipe, trained),
+        limits=tuple(finding.message for finding in findings),
+        no_interval=_no_interval(recipe),
+    )
+    model = model_from(space, trained.fits, setup.horizons, origin_for(space.patients, origin))
+    return Fitted(
+        model,
+        trained,
+        (*findings, *_cut_findings(space, recipe), *loss_findings(space.patients, options)),
+    )
+
+
+def _cut_findings(space: Workspace, recipe: Recipe) -> tuple[Problem, ...]:
+    if not (recipe.late and follow_up_used(space)):
+        return ()
+    said = (
+        f"The effects differ after {space.patients.cohort.outcome.span(space.end)} (p < {LEVEL}), "
+        "so later follow-up would distort the risks. The fit ignores it, and the model gives no "
+        "risk past that time. --censor-at never keeps it all."
+    )
+    return (note(said),)
+
+
+def follow_up_used(space: Workspace) -> str:
+    """As in "follow-up to 5 years, with 120 events"; empty if no event was ignored."""
+    cohort, events = space.patients.cohort, space.regressions[0].sample.events
+    if events == cohort.events:
+        return ""
+    return f"follow-up to {cohort.outcome.span(space.end)}, with {count(events, 'event')}"
+
+
+def _penalty(space: Workspace, recipe: Recipe) -> str:
+    """What keeps a separated term finite."""
+    if recipe.penalises:
+        return "a weak ridge penalty on the affected terms, which the LASSO was told to keep"
+    return family_of(space.patients.cohort.outcome).penalty
+
+
+def _history(space: Workspace, recipe: Recipe, trained: Trained) -> tuple[str, ...]:
+    cohort = space.patients.cohort
+    kind = family_of(cohort.outcome)
+    size = f"{count(len(cohort), 'patient')} with {count(cohort.events, 'event')}"
+    history = [f"Developed on {size}, by {kind.regression}."]
+    if used := follow_up_used(space):
+        why = ", since the effects differed after that" if recipe.late else ""
+        history.append(f"The fit used {used}{why}.")
+    if space.patients.censored_by_risk:
+        history.append("Its censoring weights came from a Cox model of censoring on risk.")
+    if space.patients.imputed:
+        history.append(f"Missing predictors were imputed {len(space.regressions)} times.")
+    if recipe.selects:
+        ignored = "" if recipe.penalises else " Its intervals ignore that selection."
+        history.append(
+            f"Its terms were chosen from {count(len(recipe.terms), 'candidate')} by "
+            f"{selection_words(recipe)}.{ignored}"
+        )
+    if trained.separated:
+        history.append(f"Because of separation, the fit is penalised: {_penalty(space, recipe)}.")
+    if recipe.shrinkage != 1:
+        history.append(f"Every effect was shrunk by the factor {recipe.shrinkage:.3f}.")
+    return tuple(history)
+
+
+def selection_words(recipe: Recipe) -> str:
+    """As in "the LASSO at λ.1se, an unpenalised refit and backward selection by p < 0.05"."""
+    stages = [f"univariable screening at p < {recipe.screen:g}"] if recipe.screen else []
+    if "lasso" in recipe.select:
+        tuned = isinstance(recipe.penalty, str)
+        at = f"λ.{recipe.penalty} of 10-fold cross-validation" if tuned else f"λ = {recipe.penalty}"
+        stages += [f"the LASSO at {at}"] + ["an unpenalised refit"] * (not recipe.penalises)
+    if recipe.select.endswith("ward"):
+        rule = f"p < {recipe.alpha:g}" if recipe.criterion == "p" else recipe.criterion.upper()
+        stages.append(f"{recipe.select.removeprefix('lasso-')} selection by {rule}")
+    return listing(stages)
+
+
+def _no_interval(recipe: Recipe) -> str:
+    if recipe.penalises:
+        return "The LASSO's coefficients are biased on purpose, so they have no valid intervals."
+    return "Shrunk coefficients have no valid intervals." if recipe.shrinkage != 1 else ""

@@ -1,0 +1,168 @@
+"""From a checked cohort to the complete, ordered patients that are analysed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from nomokit.arrays import EVENT, Columns, Ints
+from nomokit.cohort.cohort import Cohort
+from nomokit.errors import DataError
+from nomokit.evaluation.imputing import Imputation, Reading, impute
+from nomokit.families.family import family_of
+from nomokit.fitting.samples import Sample
+from nomokit.problems import Problem, flag, note
+from nomokit.spec.options import StudyOptions
+from nomokit.wording import count, listing
+
+MOST_DROPPED = 0.05
+
+
+class Stream(IntEnum):
+    """Each use of chance has its own stream, so that none shifts another."""
+
+    SPLIT = 0
+    IMPUTATION = 1
+    FOLDS = 2
+    RESAMPLE = 3
+    CUTOFF = 4
+
+
+def generator(seed: int, stream: Stream, index: int = 0) -> np.random.Generator:
+    return np.random.default_rng([seed, int(stream), index])
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """A cohort, which still has its gaps, with its outcomes and columns in each imputed set.
+
+    The sets' `samples` differ only in their rates of censoring, where those depend on risk.
+    """
+
+    cohort: Cohort
+    samples: tuple[Sample, ...]
+    completed: tuple[Columns, ...]
+    imputation: Imputation | None = None
+
+    @property
+    def sample(self) -> Sample:
+        return self.samples[0]
+
+    @property
+    def censored_by_risk(self) -> bool:
+        return len(self.sample.loss_rates) > 0
+
+    @property
+    def imputed(self) -> bool:
+        return len(self.completed) > 1
+
+    def take(self, rows: Ints) -> "Patients":
+        """These rows, in rising order, with the values already imputed for them."""
+        completed = tuple({n: v[rows] for n, v in each.items()} for each in self.completed)
+        return Patients(
+            self.cohort.take(rows), tuple(s.take(rows) for s in self.samples), completed
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class MissingDataSplit:
+    """The patients kept, and those dropped for lacking a predictor."""
+
+    kept: Cohort
+    dropped: Cohort
+    findings: tuple[Problem, ...]
+
+
+def decide_on_gaps(cohort: Cohort, options: StudyOptions, reorder: bool = True) -> MissingDataSplit:
+    """Drop incomplete rows or keep them for imputation: decided once, before any resampling.
+
+    With `reorder`, patients come out in an order that depends on their values alone, so that random
+    choices do not depend on the order of the file's rows.
+    """
+    if reorder or cohort.incomplete.any():
+        cohort = cohort.take(_canonical_order(cohort))
+    incomplete = cohort.incomplete
+    lacking, nobody = int(incomplete.sum()), cohort.take(np.empty(0, np.int64))
+    idle = (note("Nothing was imputed, so --auxiliary was not used."),) * bool(cohort.auxiliaries)
+    if not lacking:
+        return MissingDataSplit(cohort, nobody, idle)
+    gaps = {name: int(np.isnan(values).sum()) for name, values in cohort.columns.items()}
+    which = listing(
+        f"{name} in {gaps[name]:,}" for name in sorted(gaps, key=lambda n: -gaps[n]) if gaps[name]
+    )
+    share = lacking / len(cohort)
+    said = (
+        f"{count(lacking, 'patient')} of {len(cohort):,} ({share:.0%}) lack a predictor: {which}."
+    )
+    if options.missing == "impute" or (options.missing == "auto" and share > MOST_DROPPED):
+        tell = flag if max(gaps.values()) > len(cohort) / 2 else note
+        how = "Their values were imputed, which assumes that they are missing at random."
+        return MissingDataSplit(cohort, nobody, (tell(f"{said} {how}"),))
+    if lacking == len(cohort):
+        raise DataError(f"{said} That leaves nobody. Leave out the emptiest columns.")
+    risk = " Leaving out so many can bias the results." if share > MOST_DROPPED else ""
+    finding = (flag if risk else note)(f"{said} They were left out.{risk}")
+    return MissingDataSplit(cohort.take(~incomplete), cohort.take(incomplete), (finding, *idle))
+
+
+def _canonical_order(cohort: Cohort) -> Ints:
+    timing = [] if cohort.time is None else [cohort.time]
+    # The last key leads. Groups only break ties, so asking for subgroups changes no other result.
+    keys = [
+        *cohort.groups.values(),
+        *cohort.auxiliary_columns.values(),
+        *(cohort.columns[name] for name in sorted(cohort.columns)[:30]),
+    ]
+    # Small whole numbers sort in linear time.
+    keys = [_narrowed(values) for values in keys]
+    return np.lexsort([*keys, *map(np.asarray, (cohort.status, cohort.status != EVENT)), *timing])
+
+
+def _narrowed(values: np.ndarray) -> np.ndarray:
+    small = np.clip(np.nan_to_num(values), -30_000, 30_000).astype(np.int16)
+    return small if np.array_equal(small, values) else values
+
+
+def split(cohort: Cohort, share: float | None, seed: int) -> tuple[Cohort, Cohort | None]:
+    """Training and held-out patients, with each outcome divided in the same proportion."""
+    if not share:
+        return cohort, None
+    rng, held = generator(seed, Stream.SPLIT), np.zeros(len(cohort), np.bool_)
+    for status in np.unique(cohort.status):
+        rows = np.flatnonzero(cohort.status == status)
+        held[rng.choice(rows, round(share * len(rows)), replace=False)] = True
+    return cohort.take(~held), replace(cohort.take(held), name="holdout")
+
+
+def in_order(cohort: Cohort) -> Cohort:
+    """The patients in the order that the likelihood needs. Too few of either outcome stops."""
+    if not cohort.events or (cohort.time is None and cohort.events == len(cohort)):
+        raise DataError(
+            f"The {count(len(cohort), 'patient')} used from {cohort.name!r} have "
+            f"{count(cohort.events, 'event')}. Patients with and without the event are needed; "
+            "check the outcome, and any rows that were left out."
+        )
+    build = family_of(cohort.outcome).sample
+    if build.in_order(cohort.status, cohort.time):
+        return cohort
+    return cohort.take(build.ordering(cohort.status, cohort.time))
+
+
+def complete(
+    readings: Sequence[Reading], horizons: Sequence[float], options: StudyOptions
+) -> list[Patients]:
+    """Each model's reading of the same patients, with any gaps imputed once, from them alone."""
+    cohorts = [in_order(cohort) for cohort, _ in readings]
+    if cohorts[0].time is None:
+        options.refuse_for_binary()
+    sample = family_of(cohorts[0].outcome).sample.of(cohorts[0].status, cohorts[0].time)
+    if not any(cohort.incomplete.any() for cohort in cohorts):
+        return [Patients(cohort, (sample,), (cohort.columns,)) for cohort in cohorts]
+    readings = [(cohort, design) for cohort, (_, design) in zip(cohorts, readings, strict=True)]
+    rng = generator(options.seed, Stream.IMPUTATION)
+    imputed = impute(readings, sample, max(horizons, default=0), options.imputations, rng)
+    return [
+        Patients(cohort, (sample,) * len(completed), completed, imputation)
+        for cohort, (imputation, completed) in zip(cohorts, imputed, strict=True)
+    ]

@@ -1,0 +1,245 @@
+"""Running a recipe on patients, and turning its coefficients into a model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.errors import OptionError
+from nomokit.evaluation.horizons import baseline_times
+from nomokit.evaluation.losses import weigh_losses
+from nomokit.evaluation.patients import Patients, Stream, generator
+from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.late_effects import LateEffects
+from nomokit.fitting.recipe import Chosen, Recipe
+from nomokit.fitting.regression import Fit, Regression, fit_terms
+from nomokit.fitting.samples import FineGraySample
+from nomokit.fitting.standard import Standardiser, standardise
+from nomokit.metrics.rubin import pooled_covariance
+from nomokit.model.design import Design
+from nomokit.model.model import Baseline, Model, Origin
+from nomokit.spec.options import FitOptions
+from nomokit.wording import number, quoted, suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """Patients as standard columns: one problem for each imputed set, followed up to `end`."""
+
+    patients: Patients
+    design: Design
+    standardiser: Standardiser
+    regressions: tuple[Regression, ...]
+    end: float = math.inf
+
+    def until(self, end: float) -> "Workspace":
+        return replace(
+            self, regressions=tuple(each.until(end) for each in self.regressions), end=end
+        )
+
+    def with_outcomes_of(self, patients: Patients) -> "Workspace":
+        """The same patients, with all their follow-up and these rates of censoring."""
+        pairs = zip(self.regressions, patients.samples, strict=True)
+        regressions = tuple(replace(regression, sample=sample) for regression, sample in pairs)
+        return Workspace(patients, self.design, self.standardiser, regressions)
+
+    def stacked(self) -> Regression:
+        """All the imputed sets as one, each at a weight of 1/m, for choosing terms."""
+        first, sets = self.regressions[0], len(self.regressions)
+        if sets == 1:
+            return first
+        rows = np.repeat(np.arange(len(first.sample)), sets)
+        z = np.stack([regression.z for regression in self.regressions], axis=2).reshape(
+            len(first.z), -1
+        )
+        sample = first.sample.take(rows).weighted(np.full(len(rows), 1 / sets))
+        return Regression(z, first.layout, sample, rows).until(self.end)
+
+
+def prepare(
+    patients: Patients, design: Design, standardiser: Standardiser | None = None
+) -> Workspace:
+    """Learn the standard form from these patients, unless one is given."""
+    sample, rows = patients.sample, len(patients.sample)
+    matrices = (design.matrix(columns, rows) for columns in patients.completed)
+    standard = []
+    if standardiser is None:
+        standardiser, z = standardise(
+            next(matrices), design.slices, design.margins, not sample.timed, sample.weights
+        )
+        standard.append(z)
+    standard += [standardiser.apply(matrix) for matrix in matrices]
+    pairs, everyone = zip(standard, patients.samples, strict=True), np.arange(rows)
+    regressions = (Regression(z, standardiser.layout, own, everyone) for z, own in pairs)
+    return Workspace(patients, design, standardiser, tuple(regressions))
+
+
+def kept_terms(options: FitOptions, design: Design) -> set[int]:
+    """The terms that --keep names, with their main effects."""
+    kept = {term for name in options.keep for term in _terms_named(name, design)}
+    return kept | {margin for term in kept for margin in design.margins[term]}
+
+
+def recipe_for(
+    options: FitOptions, space: Workspace, candidates: Sequence[int], horizons: Sequence[float]
+) -> Recipe:
+    design, end = space.design, options.stated_end(horizons)
+    return Recipe(
+        terms=tuple(candidates),
+        keep=tuple(sorted(kept_terms(options, design) & set(candidates))),
+        screen=options.screen,
+        select=options.select,
+        criterion=options.stepwise_by,
+        alpha=options.alpha or 0.05,
+        penalty=options.lasso_penalty,
+        refit=options.refit,
+        until=end or math.inf,
+        late=LateEffects(max(horizons), _known_shares(space)) if horizons and not end else None,
+    )
+
+
+def _known_shares(space: Workspace) -> Floats:
+    """For each standard column, the share of patients whose value of it is not imputed."""
+    layout, columns = space.standardiser.layout, space.patients.cohort.columns
+    shares = np.ones(layout.size)
+    for name, terms in space.design.terms_of.items() if space.patients.imputed else ():
+        shares[layout.columns(terms)] *= np.mean(~np.isnan(columns[name]))
+    return shares
+
+
+def _terms_named(name: str, design: Design) -> list[int]:
+    """A term by its label, or by its predictors: age for rcs(age, 4), and sex:age for age:sex."""
+
+    def parts(text: str) -> set[str]:
+        return set("".join(text.casefold().replace("`", "").split()).split(":"))
+
+    found = [
+        at
+        for at, term in enumerate(design.terms)
+        if parts(name) in (parts(term.label), parts(":".join(term.predictors)))
+    ]
+    if not found:
+        labels = [term.label for term in design.terms]
+        raise OptionError(
+            f"--keep names {name!r}, which is not in the formula.{suggestion(name, labels)} "
+            f"Choose from {quoted(labels, 20)}."
+        )
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """How the terms were chosen, and their fit in each imputed set. `space` is what they saw."""
+
+    space: Workspace
+    result: Chosen
+    fits: tuple[Fit, ...]
+
+    @property
+    def separated(self) -> tuple[int, ...]:
+        return tuple(sorted({term for fit in self.fits for term in fit.separated}))
+
+
+def train(
+    space: Workspace, recipe: Recipe, horizons: Sequence[float], options: FitOptions
+) -> Trained:
+    """Fine and Gray's likelihood holds censoring weights, so it is fitted again if those change."""
+    trained = _train(space, recipe, options.seed)
+    if isinstance(space.patients.sample, FineGraySample):
+        scores = [
+            combine(p.z, fit.beta) for p, fit in zip(space.regressions, trained.fits, strict=True)
+        ]
+        patients = weigh_losses(space.patients, [scores], horizons, options)
+        if patients.censored_by_risk:
+            return _train(space.with_outcomes_of(patients), recipe, options.seed)
+    return trained
+
+
+def _train(space: Workspace, recipe: Recipe, seed: int) -> Trained:
+    """With imputation, terms and follow-up are chosen on the stacked sets, then fitted in each."""
+    chooses = recipe.selects or recipe.late
+    result = recipe.run(
+        space.stacked() if chooses else space.regressions[0], generator(seed, Stream.FOLDS)
+    )
+    space = space.until(result.until)
+    if len(space.regressions) == 1 or recipe.penalises:
+        return Trained(space, result, (result.fit,) * len(space.regressions))
+    fits = (fit_terms(each, result.fit.terms, result.fit.beta) for each in space.regressions)
+    pairs = zip(fits, space.regressions, strict=True)
+    return Trained(space, result, tuple(recipe.finish(fit, each) for fit, each in pairs))
+
+
+def model_from(
+    space: Workspace, fits: Sequence[Fit], horizons: Sequence[float] | None, origin: Origin
+) -> Model:
+    """One model from the fits of the same terms, by Rubin's rules. No horizons, no baseline."""
+    cohort, terms, intercepts = (
+        space.patients.cohort,
+        fits[0].terms,
+        space.standardiser.layout.intercepts,
+    )
+    times = np.empty(0) if horizons is None else baseline_times(cohort, horizons, space.end)
+    parts = [_estimates(p, fit, times) for p, fit in zip(space.regressions, fits, strict=True)]
+    estimates = np.array([estimate for estimate, _ in parts])
+    offsets, beta = np.split(estimates.mean(axis=0), [len(times)])
+    to_raw = space.standardiser.to_raw(terms)
+    baseline = (
+        Baseline(tuple(times.tolist()), tuple(offsets.tolist())) if not intercepts else Baseline()
+    )
+    covariance = None
+    if all(joint is not None for _, joint in parts):
+        joint = pooled_covariance(estimates, np.array([joint for _, joint in parts]))
+        k = len(times)
+        covariance = _rows(to_raw @ joint[k:, k:] @ to_raw.T, symmetric=True)
+        variances, covariances = joint.diagonal()[:k], _rows(joint[:k, k:] @ to_raw.T)
+        baseline = replace(baseline, variances=tuple(variances.tolist()), covariances=covariances)
+    centre = [c for term in terms for c in space.standardiser.centre[space.design.slices[term]]]
+    return Model(
+        outcome=cohort.outcome,
+        design=space.design.keeping(terms),
+        coefficients=tuple((to_raw @ beta).tolist()),
+        centre=tuple(map(float, centre)),
+        constant=float(offsets[:intercepts].sum()),
+        baseline=None if horizons is None else baseline,
+        origin=origin,
+        horizons=tuple(horizons or ()),
+        covariance=covariance,
+    )
+
+
+def _estimates(regression: Regression, fit: Fit, times: Floats) -> tuple[Floats, Floats | None]:
+    """The baseline at each time (or the intercept), then the effects; and their covariance."""
+    intercepts, sample = regression.layout.intercepts, regression.sample
+    columns = regression.layout.columns(fit.terms)
+    x, beta = (
+        (regression.z if len(columns) == len(regression.z) else regression.z[columns]),
+        fit.beta[columns],
+    )
+    offsets = (
+        np.full(len(times), beta[0]) if intercepts else sample.offsets(combine(x, beta), times)
+    )
+    estimates = np.append(offsets, beta[intercepts:])
+    if fit.inverse is None:
+        return estimates, None
+    uncertainty = sample.penalised_uncertainty if fit.separated else sample.uncertainty
+    found = uncertainty(x, beta, fit.inverse, times)
+    own = np.diag(found.variances + found.covariance[:intercepts, :intercepts].sum())
+    shared = found.covariances[:, intercepts:] + found.covariance[:intercepts, intercepts:].sum(
+        axis=0
+    )
+    return estimates, np.block(
+        [[own, shared], [shared.T, found.covariance[intercepts:, intercepts:]]]
+    )
+
+
+def _rows(matrix: Floats, symmetric: bool = False) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, ((matrix + matrix.T) / 2 if symmetric else matrix).tolist()))
+
+
+def origin_for(patients: Patients, origin: Origin) -> Origin:
+    """`origin` with the size and follow-up of the patients that the model now rests on."""
+    cohort = patients.cohort
+    follow_up = None if cohort.time is None else float(number(float(cohort.time.max()), 3))
+    return replace(origin, patients=len(cohort), events=cohort.events, follow_up=follow_up)

@@ -1,0 +1,1 @@
+"""What differs between logistic, Cox and Fine-Gray models."""

@@ -1,0 +1,117 @@
+"""A report as a Word document, with real tables, captions and headings."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from io import BytesIO
+
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml.parser import parse_xml
+from docx.shared import Inches, Pt
+from docx.text.paragraph import Paragraph as WordParagraph
+
+from nomokit.output.document.layout import Placed, placed_sections, template
+from nomokit.output.document.structure import (
+    Bullets,
+    Callout,
+    Code,
+    Image,
+    Paragraph,
+    Picture,
+    Report,
+    Table,
+)
+from nomokit.output.document.text import printable
+from nomokit.output.document.word_styles import TEXT_HEIGHT, TEXT_WIDTH, add_field, blank_document
+
+_ROWS_KEPT_TOGETHER = 20
+_CAPTION_INCHES = 1.0
+
+
+def report_docx(report: Report, images: Mapping[str, Image]) -> bytes:
+    writer = _Writer(images)
+    writer.paragraph(report.title, "Title")
+    writer.paragraph(report.subtitle, "Subtitle")
+    for number, section in enumerate(placed_sections(report, images), 1):
+        writer.paragraph(f"{number}  {section.title}", "Heading 1")
+        for item in section.items:
+            writer.add(item)
+    properties = writer.document.core_properties
+    properties.title, properties.author, properties.comments = printable(report.title)[:255], "", ""
+    properties.created = properties.modified = datetime.now(UTC)
+    buffer = BytesIO()
+    writer.document.save(buffer)
+    return buffer.getvalue()
+
+
+class _Writer:
+    def __init__(self, images: Mapping[str, Image]) -> None:
+        self.document, self.images = blank_document(), images
+
+    def add(self, item: Placed) -> None:
+        match item.block:
+            case Paragraph(text):
+                paragraph = self.paragraph(text, "Normal")
+                if text.endswith(":"):
+                    paragraph.paragraph_format.keep_with_next = True
+            case Bullets(items):
+                for text in items:
+                    self.paragraph(text, "List Bullet")
+            case Code(text):
+                self.paragraph(text, "Code")
+            case Callout() as callout:
+                self.callout(callout)
+            case Table() as table:
+                self.table(table, item.number)
+            case Picture() as picture:
+                self.picture(picture, item.number)
+
+    def paragraph(self, text: str, style: str) -> WordParagraph:
+        return self.document.add_paragraph(printable(text), style)
+
+    def callout(self, callout: Callout) -> None:
+        style = f"{callout.tone.title()} Box"
+        title = self.paragraph("", style)
+        title.add_run(printable(callout.title)).bold = True
+        title.paragraph_format.keep_with_next = True
+        title.paragraph_format.space_before = Pt(12)
+        for text in callout.items:
+            self.paragraph(text, style)
+
+    def caption(self, label: str, number: int, text: str) -> WordParagraph:
+        caption = self.paragraph("", "Caption")
+        caption.add_run(f"{label} ").bold = True
+        add_field(caption, rf"SEQ {label} \* ARABIC", number, bold=True)
+        caption.add_run(". ").bold = True
+        caption.add_run(printable(text))
+        return caption
+
+    def table(self, table: Table, number: int) -> None:
+        self.caption("Table", number, table.caption).paragraph_format.keep_with_next = True
+        # One template is many times quicker than python-docx's cell by cell.
+        xml = template("table.xml").render(
+            table=table,
+            widths=_column_twips(table),
+            keep_together=len(table.rows) <= _ROWS_KEPT_TOGETHER,
+        )
+        self.paragraph(table.note, "Table Note")._p.addprevious(parse_xml(xml))
+
+    def picture(self, picture: Picture, number: int) -> None:
+        image = self.images[picture.name]
+        width, height = image.inches
+        scale = min(1, TEXT_WIDTH.inches / width, (TEXT_HEIGHT.inches - _CAPTION_INCHES) / height)
+        holder = self.paragraph("", "Figure")
+        holder.alignment = WD_ALIGN_PARAGRAPH.CENTER
+        shape = holder.add_run().add_picture(BytesIO(image.png), width=Inches(scale * width))
+        shape._inline.docPr.set("descr", printable(picture.caption))
+        self.caption("Figure", number, picture.caption)
+
+
+def _column_twips(table: Table) -> list[int]:
+    """Share the page by the length of each column's text. Headings and long prose may wrap."""
+    rows = [row for row in table.rows if len(row) == len(table.header)]
+    lengths = []
+    for index, heading in enumerate(table.header):
+        longest = max((len(row[index]) for row in rows), default=0)
+        word = max(map(len, heading.split()), default=0)
+        lengths.append(max(min(longest, 36), word, min(len(heading) // 2, 16)) + 3)
+    return [TEXT_WIDTH.twips * length // sum(lengths) for length in lengths]

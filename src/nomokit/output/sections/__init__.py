@@ -1,0 +1,1 @@
+"""The reports of the verbs, built from parts that they share."""

@@ -1,0 +1,50 @@
+"""One predictor summarised in several groups, so that the cells of its row read alike."""
+
+import math
+from collections.abc import Sequence
+
+from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.output.document.cells import UNKNOWN, decimal, significant
+from nomokit.wording import number
+
+QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
+Summaries = Sequence[Predictor | None]
+
+
+def as_levels(summaries: Summaries) -> Summaries:
+    """A column of only 0 and 1 is counted like a category, as its quartiles would say little."""
+    if not all(_is_indicator(each) for each in summaries if each):
+        return summaries
+    return [
+        Categorical(each.name, ("0", "1"), each.title, (1 - each.mean, each.mean))
+        if isinstance(each, Numeric) and each.mean is not None
+        else None
+        for each in summaries
+    ]
+
+
+def _is_indicator(summary: Predictor) -> bool:
+    if not isinstance(summary, Numeric) or summary.mean is None or summary.range is None:
+        return False
+    return summary.whole and set(summary.range) <= {0, 1}
+
+
+def decimals_for(summaries: Summaries) -> int:
+    """Enough to show the spread to two or three digits; none where every quartile is whole."""
+    numeric = [each for each in summaries if isinstance(each, Numeric) and each.quantiles]
+    values = [[each.quantile(level) or 0.0 for level in QUARTILES.values()] for each in numeric]
+    if all(value == round(value) for three in values for value in three):
+        return 0
+    narrowest = min(high - low or abs(middle) or 1 for low, middle, high in values)
+    return max(1 - math.floor(math.log10(narrowest / 2)), 0)
+
+
+def quartiles(summary: Predictor | None, places: int) -> str:
+    """As in "62 (54 to 70)"; a typed model may have only a range."""
+    if not isinstance(summary, Numeric) or not summary.range:
+        return UNKNOWN
+    if not summary.quantiles:
+        return f"range {number(summary.range[0])} to {number(summary.range[1])}"
+    values = (summary.quantile(level) for level in QUARTILES.values())
+    low, middle, high = (decimal(v, places) if places < 6 else significant(v) for v in values)
+    return f"{middle} ({low} to {high})"

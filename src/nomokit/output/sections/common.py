@@ -1,0 +1,26 @@
+"""The parts that open and illustrate every study's report."""
+
+from collections.abc import Sequence
+
+from nomokit.arrays import Columns
+from nomokit.model.design import Design
+from nomokit.model.model import Model
+from nomokit.output.document.structure import Callout, verdict_blocks
+from nomokit.output.sections.nomogram import nomogram_part
+from nomokit.output.sections.part import Part
+from nomokit.output.sections.summary import Summary
+from nomokit.problems import Problem
+from nomokit.spec.drawing import NomogramOptions
+
+
+def verdict_part(summary: Summary, findings: Sequence[Problem]) -> Part:
+    verdict = Callout("How good it is, and how sure", summary.verdict)
+    return Part("Verdict", verdict_blocks([verdict, summary.table], findings))
+
+
+def drawing_part(
+    model: Model, columns: Columns, options: NomogramOptions, candidates: Design | None = None
+) -> Part:
+    own = {predictor.name: columns[predictor.name] for predictor in model.design.inputs}
+    drawn = nomogram_part(model, own, options, candidates)
+    return Part(drawn.section.title, drawn.section.blocks, drawn.tables)

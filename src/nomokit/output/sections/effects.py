@@ -1,0 +1,135 @@
+"""The section on the model itself: its ratios, tests, curves and equation."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pandas import DataFrame
+
+from nomokit.evaluation.effects import Contrast, contrasts, effect_curves, term_tests
+from nomokit.families.family import family_of
+from nomokit.metrics.hazards import Proportionality, Test
+from nomokit.model.model import Model
+from nomokit.output.coefficients import coefficient_table
+from nomokit.output.document.cells import decimal, p_value
+from nomokit.output.document.structure import Block, Code, Paragraph, Picture, Table
+from nomokit.output.exports.equation import equation_text
+from nomokit.output.figures.effects import (
+    MOST_PANELS,
+    effects_figure,
+    hazards_figure,
+)
+from nomokit.output.sections.part import Part, cut_short, pages, term_titles
+from nomokit.output.sections.ratios import ratio_blocks, ratios_frame
+from nomokit.wording import listing
+
+
+class _Tested(NamedTuple):
+    """A term, as files and as readers name it, with its tests."""
+
+    label: str
+    title: str
+    tests: Mapping[str, Test]
+
+
+def model_part(
+    model: Model,
+    beside: Mapping[str, Sequence[Contrast]],
+    own: str,
+    hazards: Proportionality | None = None,
+    caveat: str = "",
+) -> Part:
+    """`beside` holds other ratios to set before the model's, which go by the name `own`."""
+    ratio, series = family_of(model.outcome).ratio, {**beside, own: contrasts(model)}
+    tests, note = _tests(model, hazards), model.origin.no_interval or caveat
+    about = f"from the {listing(name.lower() for name in series if series[name])} "
+    about += "models" if all(series.values()) or not series[own] else "model"
+    blocks: list[Block] = [
+        Paragraph(" ".join(model.origin.history)),
+        *ratio_blocks("ratios", series, ratio, about, note if series[own] else ""),
+        *([_tests_table(tests, hazards)] if tests else []),
+        *_curve_pictures(model, ratio),
+        *([_hazards_picture(model, hazards)] if hazards else []),
+        Paragraph("The full equation:"),
+        Code(equation_text(model)),
+    ]
+    tables = {
+        "coefficients": coefficient_table(model),
+        "ratios": ratios_frame(series),
+        "tests": _tests_frame(tests),
+    }
+    return Part("The model", blocks, tables)
+
+
+def _curve_pictures(model: Model, ratio: str) -> list[Picture]:
+    caption = (
+        f"Each curved or interacting effect, as the {ratio} against the predictor's median, from "
+        f"its 1st to its 99th centile{', with a 95% band' * bool(model.covariance)}."
+    )
+    return [
+        Picture(name, caption, partial(effects_figure, page, ratio))
+        for name, page in pages("effects", effect_curves(model), MOST_PANELS)
+    ]
+
+
+def _hazards_picture(model: Model, hazards: Proportionality) -> Picture:
+    caption = (
+        "Each term's effect over follow-up, with its 95% band, against the constant effect that "
+        "the model assumes (dashed). The scale is one standard deviation of the term's score. "
+        "A small p is evidence that the effect changes."
+    )
+    if len(hazards.terms) > MOST_PANELS:
+        caption += f" The {MOST_PANELS} terms with the smallest p are shown."
+    draw = partial(hazards_figure, hazards, term_titles(model.design), model.outcome)
+    return Picture("proportional-hazards", caption, draw)
+
+
+def _tests(model: Model, hazards: Proportionality | None) -> list[_Tested]:
+    rows, titles = [], term_titles(model.design)
+    for at, each in enumerate(term_tests(model)):
+        tests = {
+            "whole": each.whole,
+            "non_linear": each.non_linear,
+            "proportional": hazards and hazards.terms[at].test,
+        }
+        more = " (with its interactions)" * each.with_interactions
+        found = {name: test for name, test in tests.items() if test}
+        rows.append(_Tested(each.label + more, titles[at] + more, found))
+    if hazards:
+        rows.append(_Tested("All terms", "All terms", {"proportional": hazards.overall}))
+    return rows
+
+
+def _tests_frame(tests: Sequence[_Tested]) -> DataFrame:
+    return DataFrame(
+        {"term": each.label}
+        | {
+            f"{name}_{part}": getattr(test, part)
+            for name, test in each.tests.items()
+            for part in ("chi_square", "df", "p")
+        }
+        for each in tests
+    )
+
+
+def _tests_table(tests: Sequence[_Tested], hazards: Proportionality | None) -> Table:
+    names = {
+        "whole": "Whole term",
+        "non_linear": "Non-linearity",
+        "proportional": "Proportional hazards",
+    }
+    used = [name for name in names if any(name in each.tests for each in tests)]
+
+    def cells(test: Test | None) -> list[str]:
+        return [f"{decimal(test.chi_square, 1)} ({test.df})", p_value(test.p)] if test else ["", ""]
+
+    rows = [
+        [each.title, *(cell for name in used for cell in cells(each.tests.get(name)))]
+        for each in tests
+    ]
+    header = ["Term", *(heading for name in used for heading in (f"{names[name]}, χ² (df)", "p"))]
+    note = (
+        "Wald tests."
+        + " Proportional hazards are tested by Grambsch and Therneau's score test." * bool(hazards)
+    )
+    return Table("Tests of each term.", header, cut_short(rows, "tests"), note)

@@ -1,0 +1,172 @@
+"""The methods, written from what ran."""
+
+from collections.abc import Sequence
+
+from nomokit.evaluation.describing import Flow
+from nomokit.evaluation.optimism import Internal
+from nomokit.evaluation.patients import Patients
+from nomokit.families.family import family_of
+from nomokit.fitting.outcome_model import Ending
+from nomokit.metrics.assessment import Assessment
+from nomokit.model.design import Design
+from nomokit.model.outcome import Outcome
+from nomokit.model.terms import Spline
+from nomokit.output.document.structure import Paragraph
+from nomokit.output.sections.part import (
+    Part,
+    lower_first,
+    term_titles,
+)
+from nomokit.output.sections.provenance import provenance
+from nomokit.wording import METRIC_NAMES, count, listing, number
+
+_APART = {
+    Ending.LATE: "events after the last horizon",
+    Ending.COMPETING: "the competing event",
+    Ending.LOST: "loss to follow-up",
+}
+
+
+def methods_part(paragraphs: Sequence[Sequence[str]], command: str, seed: int) -> Part:
+    texts = (" ".join(filter(None, sentences)) for sentences in paragraphs)
+    return Part(
+        "Methods", [*(Paragraph(text) for text in texts if text), *provenance(command, seed)]
+    )
+
+
+def on_outcome(outcome: Outcome, horizons: Sequence[float]) -> str:
+    event, competing = (
+        f"{outcome.status} = {listing(values, last='or')}"
+        for values in (outcome.event, outcome.competing)
+    )
+    if not outcome.event:
+        said = f"The outcome was {outcome.title}"
+    elif outcome.label:
+        said = f"The outcome was {outcome.label} ({event})"
+    else:
+        said = f"The event was recorded as {event}"
+    said += f", with {competing} as a competing event." if outcome.competing else "."
+    spans = listing(map(outcome.span, horizons))
+    return f"{said} Predictions were made at {spans}." if horizons else said
+
+
+def on_rows(flow: Flow, patients: Patients, terms: str) -> str:
+    """`terms` names those whose likelihood guided any imputation."""
+    lost = [f"{flow.without_outcome:,} had no outcome"] * bool(flow.without_outcome)
+    lost += [f"{flow.dropped:,} lacked a predictor"] * bool(flow.dropped)
+    size, events = count(flow.used.patients, "patient"), count(flow.used.events, "event")
+    said = f"All {size} in {flow.name}, with {events}, were analysed."
+    if lost:
+        read = f"Of {count(flow.read, 'row')} in {flow.name}"
+        said = f"{read}, {listing(lost)}, leaving {size} with {events}."
+    return " ".join(filter(None, [said, _on_imputation(patients, terms), _on_losses(patients)]))
+
+
+def _on_imputation(patients: Patients, terms: str) -> str:
+    if (done := patients.imputation) is None:
+        return ""
+    imputer, regression = done.imputer, family_of(patients.cohort.outcome).model
+    own = listing(_APART[each] for each in imputer.endings if each in _APART)
+    terms += f", with separate effects for {own}" * bool(own)
+    helped = ""
+    if done.auxiliaries:
+        helped = f" {listing(done.auxiliaries, 30)} served as auxiliary in both steps."
+    apart = " As the events were few, the weaker terms entered that model one at a time."
+    return (
+        f"Missing predictors in {count(done.patients, 'patient')} were imputed "
+        f"{len(patients.completed)} times, by chained equations compatible with the model "
+        "(Bartlett and others, 2015). Values were proposed from the other predictors (numbers "
+        "by local residual draws on normal scores; levels by logistic regressions), and "
+        f"chosen by the likelihood of the outcome under a {regression} model of {terms}."
+        f"{apart * (len(imputer.joint) < len(imputer.z))}{helped} "
+        "Estimates were pooled by Rubin's rules."
+    )
+
+
+def _on_losses(patients: Patients) -> str:
+    if not patients.censored_by_risk:
+        return ""
+    return (
+        "Censoring was modelled by Cox regression on a spline of the linear predictor. Observed "
+        "risks, net benefit, Uno's C, the AUC and the Brier score were weighted by each patient's "
+        "inverse probability of censoring under that model."
+    )
+
+
+def on_history(history: Sequence[str]) -> str:
+    """A model file's history, which opens "Developed on" or "Updated from", as prose."""
+    first, *others = history
+    return " ".join([f"The model was {lower_first(first)}", *others])
+
+
+def on_terms(design: Design) -> str:
+    splines = {
+        (
+            f"{basis.subject} (knots at "
+            f"{listing((number(knot, 4) for knot in basis.shape.knots), 20)})"
+        ): None
+        for term in design.terms
+        for basis in term.bases
+        if isinstance(basis.shape, Spline)
+    }
+    said = (
+        f"The candidate terms were {listing(term_titles(design), 30)}, "
+        f"with {count(len(design.names), 'parameter')}."
+    )
+    return said + (
+        f" Restricted cubic splines were used for {listing(splines, 12)}." if splines else ""
+    )
+
+
+def on_metrics(outcome: Outcome, judged: Sequence[Assessment]) -> str:
+    kind = family_of(outcome)
+    ranks = [
+        METRIC_NAMES[m]
+        for m in (*kind.overall, *kind.at_horizon)
+        if m == "auc" or m.startswith("c_")
+    ]
+    said = (
+        f"Discrimination was measured by {listing(ranks).replace('AUC', 'the AUC')}. {kind.method}"
+    )
+    if outcome.timed:
+        said += " The verdict rests on follow-up up to the last horizon."
+    shapes = {
+        "a curve from a restricted cubic spline of the predicted risk"
+        if len(curves.risks)
+        else "the observed risk at each distinct predicted risk"
+        for each in judged
+        if (curves := each.horizons[-1].calibration)
+    }
+    if not shapes:
+        return f"{said} Without absolute risks, only the calibration slope could be judged."
+    return (
+        f"{said} Calibration was assessed by O/E, calibration-in-the-large, "
+        "the calibration slope, and "
+        f"{listing(sorted(shapes), last='or')}, from which the integrated calibration index (ICI) "
+        "was taken. Clinical usefulness was assessed by net benefit."
+    )
+
+
+def on_bootstrap(internal: Internal, steps: Sequence[str]) -> str:
+    if internal.bootstrap is None:
+        return "No correction was made for optimism."
+    found = internal.bootstrap
+    said = f"Each of {count(found.resamples, 'bootstrap resample')} repeated {listing(steps)}."
+    if any(each.from_data for cutoffs in internal.plan.cutoffs for each in cutoffs):
+        said += " Each also chose Youden's cut-off again."
+    if found.method == "optimism":
+        return (
+            f"{said} Optimism was the mean difference between performance in the resample and in "
+            "the original patients (Harrell's bootstrap). Corrected intervals are the apparent "
+            "intervals moved by the optimism, so they are too narrow in small samples."
+        )
+    apart = ", who were imputed apart" * internal.patients.imputed
+    empty = 0 < found.empty < found.resamples
+    return (
+        f"{said} Its model was scored on the patients whom it left out{apart}, and performance "
+        "was corrected by the .632+ bootstrap (Efron and Tibshirani, 1997); the calibration slope "
+        "moved at least half way to its out-of-bag median, and the curve with it. Corrected "
+        "intervals blend the apparent variance with that of the out-of-bag scores."
+        + " Resamples counted only if, like the model, they kept some term or none."
+        * empty
+    )

@@ -1,0 +1,133 @@
+"""The section on who the patients were."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from pandas import DataFrame
+
+from nomokit.evaluation.describing import Characteristic, Description, Flow, Group
+from nomokit.model.outcome import Outcome
+from nomokit.model.predictors import Categorical
+from nomokit.output.document.cells import UNKNOWN, decimal, p_value, percent, significant, whole
+from nomokit.output.document.structure import Block, Picture, Table
+from nomokit.output.figures.flow import flow_figure
+from nomokit.output.sections.characteristics import QUARTILES, as_levels, decimals_for, quartiles
+from nomokit.output.sections.part import Part, cohort_title, cut_short
+
+_CAPTIONS = {
+    "outcome": "Characteristics of the {}, by outcome.",
+    "cohort": "Characteristics of the patients, by cohort.",
+    "completeness": "Patients with every predictor, beside those who lacked one.",
+}
+
+
+def patients_part(
+    flows: Sequence[Flow],
+    descriptions: Mapping[str, Description | None],
+    outcome: Outcome,
+    whose: str = "patients",
+) -> Part:
+    """`descriptions` is keyed by what divides the groups: outcome, cohort or completeness."""
+    shown = {name: each for name, each in descriptions.items() if each}
+    blocks: list[Block] = [
+        Picture(
+            "flow",
+            "Flow of patients: the rows read, left out and analysed.",
+            partial(flow_figure, flows),
+        )
+    ]
+    blocks += [
+        _table(name, _CAPTIONS[name].format(whose), each, outcome) for name, each in shown.items()
+    ]
+    rows = [{"by": name} | row for name, each in shown.items() for row in _records(each)]
+    counts = [
+        {
+            "cohort": f.name,
+            "read": f.read,
+            "without_outcome": f.without_outcome,
+            "dropped": f.dropped,
+        }
+        | {"imputed": f.imputed, "analysed": f.used.patients, "events": f.used.events}
+        for f in flows
+    ]
+    return Part("Patients", blocks, {"patients": DataFrame(rows), "flow": DataFrame(counts)})
+
+
+def _table(name: str, caption: str, described: Description, outcome: Outcome) -> Table:
+    groups, tested = described.groups, any(not math.isnan(row.p) for row in described.rows)
+    header = [
+        "Characteristic",
+        *(f"{cohort_title(g.name)} (n\u00a0=\u00a0{g.patients:,})" for g in groups),
+    ]
+    header += ["SMD", "p"][: 1 + tested]
+    rows = []
+    # Another cohort is read only for the model's own predictors.
+    for row in (row for row in described.rows if any(row.known[1:] + row.missing[1:])):
+        first, *others = _rows(row)
+        rows += [first + [decimal(row.smd, 2), p_value(row.p)][: 1 + tested], *others]
+    if name != "outcome":
+        rows.append(["Events", *(_counted(group.events, group.patients) for group in groups)])
+    if outcome.timed:
+        times = ("" if math.isnan(g.follow_up) else significant(g.follow_up) for g in groups)
+        rows.append(
+            [f"Median follow-up{f' ({outcome.time_unit})' * bool(outcome.time_unit)}", *times]
+        )
+    padded = [row + [""] * (len(header) - len(row)) for row in rows]
+    compared = groups[name == "outcome" :]
+    return Table(
+        caption, header, cut_short(padded, "patients"), _note(described, compared, outcome, tested)
+    )
+
+
+def _note(described: Description, compared: Sequence[Group], outcome: Outcome, tested: bool) -> str:
+    gaps = any(any(row.missing) for row in described.rows)
+    largest = f": the largest between “{cohort_title(compared[0].name)}” and another group"
+    sentences = {
+        "Values are median (interquartile range) or n (%).": True,
+        "They describe the patients in whom they are known, before any imputation.": gaps,
+        f"SMD is the standardised mean difference{largest * (len(compared) > 2)}.": True,
+        "Follow-up is by the reverse Kaplan-Meier method.": outcome.timed,
+        "Tests are Kruskal-Wallis and χ², or Fisher's exact test for a sparse 2 × 2 table.": tested,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _counted(part: float, total: int) -> str:
+    return f"{whole(part)} ({percent(part / total)})" if total else UNKNOWN
+
+
+def _rows(row: Characteristic) -> Iterator[list[str]]:
+    """The predictor's own row, then any for its levels and its gaps."""
+    summaries = as_levels(row.summaries)
+    if levels := next((each.levels for each in summaries if isinstance(each, Categorical)), ()):
+        yield [row.predictor.title, *[""] * len(summaries)]
+        shares = [
+            dict(zip(each.levels, each.shares, strict=True))
+            if isinstance(each, Categorical)
+            else {}
+            for each in summaries
+        ]
+        for level in levels:
+            pairs = zip(shares, row.known, strict=True)
+            yield [f"\u2003{level}", *(_counted(n * own.get(level, 0), n) for own, n in pairs)]
+    else:
+        yield [row.predictor.title, *(quartiles(s, decimals_for(summaries)) for s in summaries)]
+    if any(row.missing):
+        gaps = zip(row.missing, row.known, strict=True)
+        yield ["\u2003Missing", *(_counted(gap, gap + known) for gap, known in gaps)]
+
+
+def _records(described: Description) -> Iterator[dict[str, object]]:
+    for row in described.rows:
+        for group, summary, known, missing in zip(
+            described.groups, row.summaries, row.known, row.missing, strict=True
+        ):
+            shared = {"group": group.name, "n": group.patients, "predictor": row.predictor.name}
+            shared |= {"missing": missing, "smd": row.smd, "p": row.p}
+            if isinstance(summary, Categorical):
+                for level, share in zip(summary.levels, summary.shares, strict=True):
+                    yield shared | {"level": level, "count": round(share * known)}
+            elif summary:
+                quantiles = {name: summary.quantile(q) for name, q in QUARTILES.items()}
+                yield shared | quantiles | {"mean": summary.mean, "sd": summary.sd}

@@ -1,0 +1,112 @@
+"""Pooled results as tables at full precision."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import pandas as pd
+
+from nomokit.meta.performance import Pooled
+from nomokit.meta.pooling import t_quantile
+from nomokit.meta.scales import LOG, WALTER, ScaledEstimate
+from nomokit.meta.study import Study, Topic
+from nomokit.meta.synthesis import Synthesis
+from nomokit.metrics.estimate import Estimate
+from nomokit.studies.pool import Pooling
+
+Row = dict[str, object]
+_LEADING = ["model", "outcome", "studies", "estimate", "lower", "upper", "i2"]
+_TOPIC, _LIMITS = ["model", "outcome", "metric", "horizon"], ["estimate", "lower", "upper"]
+
+
+def pool_frames(pooling: Pooling) -> dict[str, pd.DataFrame]:
+    """Every table is always there, with its columns, even when it has no rows."""
+    pooled = pd.DataFrame([_pooled(each, each.pooled) for each in pooling.syntheses if each.pooled])
+    influence = [
+        _topic(each.topic) | _limits(rest.estimate) | {"without": x.study.name, "i2": rest.fit.i2}
+        for each in pooling.syntheses
+        for x, rest in zip(each.entries, each.without, strict=False)
+    ]
+    differences = [
+        _topic(each.first)
+        | _limits(each.difference.estimate)
+        | {"versus": each.second.model, "p": each.difference.p, "shared_cohorts": len(each.shared)}
+        for each in pooling.contrasts
+    ]
+    return {
+        "pooled": pooled[[*_LEADING, *pooled.columns.drop(_LEADING)]],
+        "studies": pd.DataFrame(_studies(pooling)),
+        "leave_one_out": pd.DataFrame(influence, columns=[*_TOPIC, "without", *_LIMITS, "i2"]),
+        "differences": pd.DataFrame(
+            differences, columns=["model", "versus", *_TOPIC[1:], *_LIMITS, "p", "shared_cohorts"]
+        ),
+    }
+
+
+def odds_ratio(pooled: Pooled) -> Estimate:
+    """The pooled odds ratio behind an AUC that Walter's conversion gave."""
+    return LOG.estimate(pooled.fit.mean, t_quantile(pooled.fit.df))
+
+
+def _pooled(synthesis: Synthesis, pooled: Pooled) -> Row:
+    fit, row = pooled.fit, _topic(synthesis.topic) | _limits(pooled.estimate)
+    row |= {
+        "studies": fit.studies,
+        "i2": fit.i2,
+        "prediction_lower": pooled.prediction.lower,
+        "prediction_upper": pooled.prediction.upper,
+        "effects": fit.estimator.name,
+        "scale": pooled.measure.scale.name,
+        **_on_scale(fit.mean),
+        "tau2": fit.tau2,
+        "q": fit.q,
+        "q_p": fit.q_p,
+        "statistic": pooled.statistic,
+        "df": fit.df if math.isfinite(fit.df) else math.nan,
+        "p": pooled.p,
+        "begg_tau": synthesis.begg.estimate,
+        "begg_p": synthesis.begg.p,
+        "egger_intercept": synthesis.egger.estimate,
+        "egger_p": synthesis.egger.p,
+        **asdict(synthesis.totals),
+    }
+    if pooled.measure.scale == WALTER:
+        odds = odds_ratio(pooled)
+        row |= {"odds_ratio": odds.value, "or_lower": odds.lower, "or_upper": odds.upper}
+    return row
+
+
+def _studies(pooling: Pooling) -> Iterator[Row]:
+    for each in pooling.syntheses:
+        weights = each.pooled.weights if each.pooled else (math.nan,)
+        for entry, weight in zip(each.entries, weights, strict=True):
+            shown = each.measure.scale.estimate(entry.effect)
+            yield _study(entry.study) | {
+                "lower": shown.lower,
+                "upper": shown.upper,
+                "se": shown.se,
+                "se_source": entry.source,
+                "weight": 100 * weight,
+                **_on_scale(entry.effect),
+                "left_out": None,
+            }
+    for omitted in pooling.left_out:
+        yield _study(omitted.study) | {"left_out": omitted.reason}
+
+
+def _study(study: Study) -> Row:
+    counts = {"n": study.patients, "events": study.events, "follow_up": study.follow_up}
+    return {"study": study.name, **_topic(study.topic), **counts, "estimate": study.reported.value}
+
+
+def _topic(topic: Topic) -> Row:
+    horizon = math.nan if topic.horizon is None else topic.horizon
+    return dict(zip(_TOPIC, (topic.model, topic.outcome, topic.metric, horizon), strict=True))
+
+
+def _limits(estimate: Estimate) -> Row:
+    return dict(zip(_LIMITS, (estimate.value, estimate.lower, estimate.upper), strict=True))
+
+
+def _on_scale(effect: ScaledEstimate) -> Row:
+    return {"effect": effect.value, "effect_se": effect.se}

@@ -1,0 +1,107 @@
+"""The section on how terms were chosen, and how stable the result is."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from pandas import DataFrame
+
+from nomokit.evaluation.bootstrap import Bootstrap
+from nomokit.evaluation.modelling import selection_words
+from nomokit.evaluation.optimism import Stability
+from nomokit.fitting.lasso import Tuning
+from nomokit.fitting.stepwise import Step
+from nomokit.model.model import Model
+from nomokit.output.document.cells import decimal, p_value, significant
+from nomokit.output.document.structure import Block, Paragraph, Picture, Table
+from nomokit.output.figures.selection import frequency_figure, lasso_figure, stability_figure
+from nomokit.output.sections.part import (
+    Part,
+    at_horizon,
+    cut_short,
+    term_titles,
+)
+from nomokit.studies.develop import Developed
+from nomokit.wording import count, listing
+
+_MOST_BARS = 30
+
+
+def selection_part(study: Developed) -> Part:
+    result, resampled = study.selection, study.internal.bootstrap
+    stability = stability_blocks(study.internal.stability, study.model)
+    if not study.recipe.selects:
+        return Part("Stability", stability)
+    labels, titles = [term.label for term in study.candidates.terms], term_titles(study.candidates)
+    selected = [int(term in result.fit.terms) for term in range(len(labels))]
+    blocks: list[Block] = [_outcome_of_selection(study, titles)]
+    tables = {"selection": DataFrame({"term": labels, "selected": selected})}
+    if result.lasso and result.lasso.tuning:
+        blocks.append(_lasso_picture(result.lasso.tuning, titles))
+        tables["lasso"] = _lasso_frame(result.lasso.tuning)
+    if result.steps:
+        blocks.append(_steps_table(result.steps, titles))
+        tables["steps"] = DataFrame(
+            [(labels[s.term], s.action, s.chi_square, s.df, s.p) for s in result.steps],
+            columns=["term", "step", "chi_square", "df", "p"],
+        )
+    if resampled:
+        blocks.append(_frequency_picture(resampled, titles, selected))
+        tables["selection"]["share_of_resamples"] = resampled.chosen
+    return Part("Selection and stability", blocks + stability, tables)
+
+
+def _outcome_of_selection(study: Developed, titles: Sequence[str]) -> Paragraph:
+    recipe = study.recipe
+    kept = listing((titles[term] for term in study.selection.fit.terms), 30) or "none"
+    forced = f" Forced in: {listing(titles[term] for term in recipe.keep)}." * bool(recipe.keep)
+    offered = count(len(recipe.terms), "candidate term")
+    return Paragraph(f"Of {offered}, {selection_words(recipe)} kept {kept}.{forced}")
+
+
+def _steps_table(steps: Sequence[Step], titles: Sequence[str]) -> Table:
+    rows = [
+        [titles[s.term], s.action, decimal(s.chi_square, 2), str(s.df), p_value(s.p)] for s in steps
+    ]
+    header = ["Term", "Step", "Likelihood-ratio χ²", "df", "p"]
+    return Table("The steps of selection, in order.", header, cut_short(rows, "steps"), "", 2)
+
+
+def _frequency_picture(found: Bootstrap, titles: Sequence[str], selected: Sequence[int]) -> Picture:
+    top = np.argsort(-found.chosen, kind="stable")[:_MOST_BARS]
+    bars = [titles[t] for t in top], found.chosen[top].tolist(), [bool(selected[t]) for t in top]
+    caption = (
+        "How often each term was chosen when the whole selection was repeated in "
+        f"{count(found.resamples, 'resample')}."
+        + " Dark bars are the terms in the model." * any(selected)
+        + f" The {_MOST_BARS} commonest are shown." * (len(titles) > _MOST_BARS)
+    )
+    return Picture("selection", caption, partial(frequency_figure, *bars))
+
+
+def _lasso_frame(tuning: Tuning) -> DataFrame:
+    curve = {"lambda": tuning.penalties, "deviance": tuning.deviance, "se": tuning.se}
+    return DataFrame(curve | {"terms": (tuning.sizes > 0).sum(axis=1)})
+
+
+def _lasso_picture(tuning: Tuning, titles: Sequence[str]) -> Picture:
+    best, sparse = (significant(tuning.penalties[at]) for at in (tuning.best, tuning.within_one_se))
+    caption = (
+        f"The LASSO. Cross-validated deviance is lowest at λ.min ({best}), and within one standard "
+        f"error of that up to λ.1se ({sparse}). A term's size is the standard deviation of what "
+        "it adds to the linear predictor."
+    )
+    return Picture("lasso", caption, partial(lasso_figure, tuning, titles))
+
+
+def stability_blocks(found: Stability | None, model: Model) -> list[Block]:
+    if found is None:
+        return []
+    when = at_horizon(model.outcome, max(model.horizons, default=None))
+    caption = (
+        f"How much a patient's risk{when} would differ had the model been made from another "
+        f"sample. Each line is one of {len(found.risks)} patients, picked evenly from the lowest "
+        f"risk to the highest. On average a risk moves by {decimal(100 * found.mean_shift, 1)} "
+        "percentage points."
+    )
+    return [Picture("stability", caption, partial(stability_figure, found))]

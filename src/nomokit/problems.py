@@ -1,0 +1,80 @@
+"""What a run noticed or stopped at, as a value that a program or a screen can act on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NotRequired, SupportsInt, TypedDict, Unpack
+
+MOST_ROWS = 1000
+
+
+class Severity(StrEnum):
+    NOTE = "note"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change to the study that deals with a problem, in the keys of the study file.
+
+    `sets` gives keys new values, where None restores the default. `adds` appends to lists.
+    """
+
+    label: str
+    sets: Mapping[str, object] = field(default_factory=dict, hash=False)
+    adds: Mapping[str, Sequence[object]] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A finding or an error. Programs go by its `code`, since a `message` may be reworded.
+
+    `option` is the key concerned. `rows` are the first concerned, as the file numbers them.
+    """
+
+    code: str
+    severity: Severity
+    message: str
+    remedies: tuple[Remedy, ...] = ()
+    option: str | None = None
+    column: str | None = None
+    rows: tuple[int, ...] = ()
+
+    @property
+    def serious(self) -> bool:
+        """Whether it leads the summary and the report."""
+        return self.severity is not Severity.NOTE
+
+
+class Details(TypedDict):
+    """What a problem is about, beside its message."""
+
+    code: NotRequired[str]
+    remedies: NotRequired[Iterable[Remedy]]
+    option: NotRequired[str | None]
+    column: NotRequired[str | None]
+    rows: NotRequired[Iterable[SupportsInt]]
+
+
+def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Problem:
+    rows = zip(range(MOST_ROWS), details.get("rows", ()), strict=False)
+    return Problem(
+        details.get("code", ""),
+        severity,
+        message,
+        tuple(details.get("remedies", ())),
+        details.get("option"),
+        details.get("column"),
+        tuple(int(row) for _, row in rows),
+    )
+
+
+def flag(message: str, **details: Unpack[Details]) -> Problem:
+    """Something that may make the results misleading."""
+    return problem(Severity.WARNING, message, **details)
+
+
+def note(message: str, **details: Unpack[Details]) -> Problem:
+    """Something that was done for the user, and that they should know of."""
+    return problem(Severity.NOTE, message, **details)

@@ -1,0 +1,1 @@
+"""From a file or data frame to typed columns."""
