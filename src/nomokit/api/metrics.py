@@ -24,7 +24,9 @@ def auc(outcome: ArrayLike, risk: ArrayLike, *, event: object = None) -> Estimat
     _check_aligned(outcome=outcome, risk=risk)
     status, score = _events(outcome, "outcome", event), _numbers(risk, "risk")
     if status.all():
-        raise DataError("Every patient has the event. Patients without it are needed too.")
+        raise DataError(
+            "Every patient has the event. Patients without it are needed too.", code="only-events"
+        )
     with working():
         found = roc.auc(Horizon(Sample.of(status, None), 0), score, np.argsort(score))
     return _reported("AUC", found.value, found.se, status)
@@ -42,7 +44,11 @@ def concordance(
     _check_aligned(time=time, status=status, risk=risk)
     times, events = _numbers(time, "time"), _events(status, "status", event)
     if (times < 0).any():
-        raise DataError(f"'time' is negative in {count((times < 0).sum(), 'row')}. Correct them.")
+        raise DataError(
+            f"'time' is negative in {count((times < 0).sum(), 'row')}. Correct them.",
+            code="negative-times",
+            column="time",
+        )
     times = without_rounding_error(times)
     order, ones = CoxSample.ordering(events, times), np.ones(len(times))
     score = _numbers(risk, "risk")[order]
@@ -53,14 +59,23 @@ def concordance(
     if np.isnan(found.value):
         raise DataError(
             "No pair of patients can be compared: nobody in 'time' is known to outlive an event. "
-            "Check that it holds each patient's own follow-up."
+            "Check that it holds each patient's own follow-up.",
+            code="no-comparable-pairs",
+            column="time",
         )
     return _reported("Harrell's C", found.value, found.se, events)
 
 
 def _reported(name: str, value: float, se: float, status: Statuses) -> Estimate:
     if value < 0.5:
-        warn([flag(f"The {name} is below 0.5. Check that a higher score means more risk.")])
+        warn(
+            [
+                flag(
+                    f"The {name} is below 0.5. Check that a higher score means more risk.",
+                    code="score-reversed",
+                )
+            ]
+        )
     events = int(status.sum())
     return concordance_estimate(value, se, events, len(status) - events)
 
@@ -68,23 +83,35 @@ def _reported(name: str, value: float, se: float, status: Statuses) -> Estimate:
 def _check_aligned(**given: ArrayLike) -> None:
     shapes = {name: np.shape(values) for name, values in given.items()}
     if len(set(shapes.values())) > 1 or any(len(shape) != 1 for shape in shapes.values()):
-        raise DataError(f"Give one value a patient in each; the shapes are {shapes}.")
+        raise DataError(
+            f"Give one value a patient in each; the shapes are {shapes}.",
+            code="column-lengths-differ",
+        )
     indexes = [getattr(values, "index", None) for values in given.values()]
     labelled = [index for index in indexes if index is not None and hasattr(index, "equals")]
     if any(
         not index.equals(labelled[0]) and index.sort_values().equals(labelled[0].sort_values())
         for index in labelled[1:]
     ):
-        raise DataError(f"{quoted(given)} hold the same rows in different orders. Align them.")
+        raise DataError(
+            f"{quoted(given)} hold the same rows in different orders. Align them.",
+            code="rows-misaligned",
+        )
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:
     try:
         numbers = np.array(values, np.float64)
     except (TypeError, ValueError):
-        raise DataError(f"{name!r} must hold numbers only. Correct it.") from None
+        raise DataError(
+            f"{name!r} must hold numbers only. Correct it.", code="text-among-numbers", column=name
+        ) from None
     if lacking := np.count_nonzero(~np.isfinite(numbers)):
-        raise DataError(f"{name!r} has no finite value in {count(lacking, 'row')}. Leave them out.")
+        raise DataError(
+            f"{name!r} has no finite value in {count(lacking, 'row')}. Leave them out.",
+            code="values-missing",
+            column=name,
+        )
     return numbers
 
 
@@ -95,7 +122,12 @@ def _events(values: ArrayLike, name: str, event: object) -> Statuses:
     else:
         status = _read_events(array, name, event)
     if not status.any():
-        raise DataError(f"{name!r} has no events. Check its coding, or name the event with event=.")
+        raise DataError(
+            f"{name!r} has no events. Check its coding, or name the event with event=.",
+            code="no-events",
+            column=name,
+            option="event",
+        )
     return status
 
 
@@ -114,6 +146,8 @@ def _read_events(array: np.ndarray, name: str, event: object) -> Statuses:
     cohort = observe(table, Response(name), options, None).cohort([], (), [])
     if cohort.without_outcome:
         raise DataError(
-            f"{name!r} is missing in {count(cohort.without_outcome, 'row')}. Leave them out."
+            f"{name!r} is missing in {count(cohort.without_outcome, 'row')}. Leave them out.",
+            code="values-missing",
+            column=name,
         )
     return cohort.status

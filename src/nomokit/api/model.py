@@ -74,7 +74,10 @@ class Model:
         from nomokit.output.writing.files import write_file
 
         if Path(path).suffix.lower() != ".json":
-            raise OptionError(f"A model is saved as JSON. End the name {str(path)!r} in .json.")
+            raise OptionError(
+                f"A model is saved as JSON. End the name {str(path)!r} in .json.",
+                code="wrong-file-ending",
+            )
         return write_file(path, model_json(self.value))
 
     def __repr__(self) -> str:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from nomokit.arrays import Floats, Ints
 from nomokit.problems import Problem, flag
 from nomokit.tables.identifiers import is_identifier, names_patients, repeated_id_flags
-from nomokit.tables.table import Table, rows_named
+from nomokit.tables.remedies import as_missing
+from nomokit.tables.table import Column, Table, rows_named
 from nomokit.wording import count, listing, number
 
 _NINES = [9, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
@@ -18,7 +19,7 @@ _BLOCK = 1 << 15
 _Hashes = NDArray[np.uint64]
 
 
-def far_values(name: str, values: Floats) -> tuple[Problem, ...]:
+def far_values(column: Column, values: Floats) -> tuple[Problem, ...]:
     """Flag a usual code for missing, or any lone value, that lies far from all the others."""
     if len(values) > 50_000 and _ends_are_ordinary(values):
         return ()
@@ -30,12 +31,18 @@ def far_values(name: str, values: Floats) -> tuple[Problem, ...]:
         far = [end for end in different[[0, -1]] if max(low - end, end - high) > 5 * (high - low)]
     if not far:
         return ()
-    rest, size = different[~np.isin(different, far)], np.isin(values, far).sum()
+    name, chosen = column.name, np.isin(values, far)
+    rest, size = different[~np.isin(different, far)], chosen.sum()
     return (
         flag(
             f"Column {name!r} holds {listing(map(number, far))} in {count(size, 'row')}, far from "
             f"its other values ({number(rest[0])} to {number(rest[-1])}). It was used as it is. "
-            f"If it means missing, give --missing-codes {name}:{number(far[0])}."
+            f"If it means missing, give --missing-codes {name}:{number(far[0])}.",
+            code="far-values",
+            column=name,
+            rows=column.rows[chosen],
+            option="missing_codes",
+            remedies=as_missing(column, chosen),
         ),
     )
 
@@ -108,7 +115,9 @@ def _identical_rows(columns: Sequence[Floats], rows: Ints) -> tuple[Problem, ...
         flag(
             f"An earlier row is repeated exactly in {count(len(repeats), 'row')}, more than chance "
             f"explains: {rows_named(repeats)}. Repeated patients make intervals too narrow; keep "
-            "one row each, or name the identifier with --id."
+            "one row each, or name the identifier with --id.",
+            code="rows-repeated",
+            rows=repeats,
         ),
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 from nomokit.arrays import EVENT, Floats
 from nomokit.cohort.outcomes import KnownOutcomes
 from nomokit.errors import DataError
+from nomokit.problems import Remedy
 from nomokit.tables.column_types import Typed, as_found
 from nomokit.tables.dates import holds_dates
 from nomokit.tables.identifiers import is_free_text, is_identifier, is_serial_number
@@ -52,7 +53,10 @@ def refuse_unfit_predictor(column: Column, observed: KnownOutcomes, numeric: boo
     else:
         return
     raise DataError(
-        f"Column {column.name!r} {what}, so it cannot be a predictor. Take it out of the formula."
+        f"Column {column.name!r} {what}, so it cannot be a predictor. Take it out of the formula.",
+        code="unfit-predictor",
+        column=column.name,
+        option="formula",
     )
 
 
@@ -64,7 +68,16 @@ def read_auxiliaries(observed: KnownOutcomes, names: Iterable[str]) -> list[Type
         reason = "the outcome" if name in observed.columns else None
         if reason := reason or reason_to_leave_out(observed, table.names.index(name)):
             raise DataError(
-                f"Column {name!r} cannot help to impute ({reason}). Take it out of --auxiliary."
+                f"Column {name!r} cannot help to impute ({reason}). Take it out of --auxiliary.",
+                code="unfit-auxiliary",
+                column=name,
+                option="auxiliary",
+                remedies=[
+                    Remedy(
+                        f"Impute without {name!r}",
+                        sets={"auxiliary": [n for n in columns if n != name] or None},
+                    )
+                ],
             )
     return [as_found(column) for column in columns.values()]
 

@@ -82,7 +82,10 @@ def _refuse_reserved(formula: Formula, table: Table, options: CohortOptions) -> 
         if name in roles:
             raise FormulaError(
                 f"Column {name!r} is {roles[name]}, so it cannot be a predictor. "
-                "Take it out of the right side of the formula."
+                "Take it out of the right side of the formula.",
+                code="reserved-column",
+                column=name,
+                option="formula",
             )
 
 
@@ -113,8 +116,14 @@ def _expanded(
     left_out = [f"{name} ({reason})" for name, reason in reasons.items() if reason]
     formula = formula.expanded(name for name, reason in reasons.items() if not reason)
     if left_out and not formula.terms:
-        raise DataError(f"No column is left for '.' to stand for: {listing(left_out)}.")
-    return formula, [note(f"Left out of '.': {listing(left_out, 30)}.")] if left_out else []
+        raise DataError(
+            f"No column is left for '.' to stand for: {listing(left_out)}.",
+            code="no-predictor-left",
+            option="formula",
+        )
+    return formula, [
+        note(f"Left out of '.': {listing(left_out, 30)}.", code="left-out-of-dot", option="formula")
+    ] if left_out else []
 
 
 def _inputs(table: Table, formula: Formula) -> list[Typed]:
@@ -133,7 +142,10 @@ def _inputs(table: Table, formula: Formula) -> list[Typed]:
 def _typed(column: Column, numeric: bool, factor: bool) -> Typed:
     if numeric and factor:
         raise FormulaError(
-            f"The formula uses {column.name!r} both as numbers and in factor(). Choose one."
+            f"The formula uses {column.name!r} both as numbers and in factor(). Choose one.",
+            code="number-and-factor",
+            column=column.name,
+            option="formula",
         )
     return as_numbers(column) if numeric else as_category(column) if factor else as_found(column)
 
@@ -144,10 +156,17 @@ def _audit(
     columns = {each.predictor.name: each.values for each in inputs}
     findings: list[Problem] = []
     for name in (each.predictor.name for each in inputs if isinstance(each.predictor, Numeric)):
-        findings += far_values(name, columns[name])
+        findings += far_values(observed.table.column(name), columns[name])
         if name in named and is_serial_number(observed.table.column(name)):
             message = f"Column {name!r} looks like a serial number: whole, and never the same. "
-            findings.append(flag(message + "If it is one, take it out of the formula."))
+            findings.append(
+                flag(
+                    message + "If it is one, take it out of the formula.",
+                    code="serial-number-as-predictor",
+                    column=name,
+                    option="formula",
+                )
+            )
     if not identified:
         findings += repeated_patients(observed.table, columns | observed.columns)
     return findings

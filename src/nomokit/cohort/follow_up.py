@@ -11,10 +11,11 @@ from nomokit.cohort.audit import far_values
 from nomokit.errors import DataError, OptionError
 from nomokit.model.formula import Response
 from nomokit.model.outcome import DAYS_IN, TimeUnit
-from nomokit.problems import Problem, flag
+from nomokit.problems import Problem, Remedy, flag
 from nomokit.spec.reading import CohortOptions
 from nomokit.tables.dates import holds_dates, read_dates
 from nomokit.tables.numbers import is_number, read_numbers
+from nomokit.tables.remedies import as_missing, leaving_out
 from nomokit.tables.spelling import words_of
 from nomokit.tables.table import Column, Table, rows_named
 
@@ -73,6 +74,10 @@ def unit_named(*texts: str) -> TimeUnit | None:
     return None
 
 
+def in_unit(unit: TimeUnit) -> Remedy:
+    return Remedy(f"The times are in {unit}", sets={"time_unit": unit})
+
+
 def read_follow_up(table: Table, response: Response, options: CohortOptions) -> FollowUp:
     """Durations in the stated or evident unit; the time between two dates in days."""
     assert response.time is not None
@@ -82,22 +87,41 @@ def read_follow_up(table: Table, response: Response, options: CohortOptions) -> 
     if holds_dates(column):
         raise DataError(
             f"Column {column.name!r} holds dates, not durations. Name the starting date too, as in "
-            f"Surv(start_date, {column.name}, {response.status})."
+            f"Surv(start_date, {column.name}, {response.status}).",
+            code="dates-as-durations",
+            column=column.name,
         )
     if options.date_order is not None:
-        raise OptionError("--date-order applies only to Surv(start, end, status). Leave it out.")
+        raise OptionError(
+            "--date-order applies only to Surv(start, end, status). Leave it out.",
+            code="option-not-applicable",
+            option="date_order",
+            remedies=leaving_out("date_order"),
+        )
     numbers = read_numbers(column)
     times = numbers.checked()
     if (negative := times < 0).any():
         raise DataError(
             f"Column {column.name!r} has negative times: {column.cite(negative)}. "
-            "Correct them, or leave them empty."
+            "Correct them, or leave them empty.",
+            code="negative-times",
+            column=column.name,
+            rows=column.rows[negative],
+            remedies=as_missing(column, negative),
         )
     evident = unit_named(column.unit, column.label, column.name)
-    findings = numbers.findings + far_values(column.name, times)
+    findings = numbers.findings + far_values(column, times)
     if evident and options.time_unit not in (None, evident):
         message = f"Column {column.name!r} seems to be in {evident}, but was read as "
-        findings += (flag(message + f"{options.time_unit}, as --time-unit says."),)
+        findings += (
+            flag(
+                message + f"{options.time_unit}, as --time-unit says.",
+                code="time-unit-contradicted",
+                column=column.name,
+                option="time_unit",
+                remedies=[in_unit(evident)],
+            ),
+        )
     return FollowUp(times, options.time_unit or evident, findings)
 
 
@@ -107,18 +131,26 @@ def _between(start: Column, end: Column, options: CohortOptions) -> FollowUp:
             raise DataError(
                 f"Surv(start, end, status) takes two columns of dates, but {column.name!r} holds "
                 "numbers. Format them as dates, or write Surv(time, status) with one column of "
-                "durations. Late entry and start-stop rows are not supported."
+                "durations. Late entry and start-stop rows are not supported.",
+                code="numbers-as-dates",
+                column=column.name,
             )
     first, last = read_dates((start, end), options.date_order)
     days = last - first
     if (backwards := days < 0).any():
         raise DataError(
             f"{end.name!r} is before {start.name!r} in {rows_named(end.rows[backwards])}. "
-            "Correct the dates, or leave them empty."
+            "Correct the dates, or leave them empty.",
+            code="end-before-start",
+            column=end.name,
+            rows=end.rows[backwards],
         )
     if (endless := days > 120 * DAYS_IN["years"]).any():
         raise DataError(
             f"{end.name!r} is over 120 years after {start.name!r} in "
-            f"{rows_named(end.rows[endless])}. Correct the dates, or leave them empty."
+            f"{rows_named(end.rows[endless])}. Correct the dates, or leave them empty.",
+            code="follow-up-too-long",
+            column=end.name,
+            rows=end.rows[endless],
         )
     return FollowUp(days, "days")

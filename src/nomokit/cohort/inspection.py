@@ -1,6 +1,6 @@
 """How each column of a table reads, before any model. What would stop a run is flagged here."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import unfit_as
 from nomokit.errors import NomokitError
 from nomokit.model.predictors import Categorical
-from nomokit.problems import Problem, flag, note
+from nomokit.problems import Problem, Severity, flag, note
 from nomokit.spec.reading import InspectOptions
 from nomokit.tables.column_types import as_found
 from nomokit.tables.dates import read_dates
@@ -72,7 +72,9 @@ def _reading(column: Column, options: InspectOptions) -> _Reading:
             return _dates(column, options)
         return _Reading(unfit) if unfit else _predictor(column)
     except NomokitError as error:
-        return _Reading(unfit or "unusable", findings=[flag(str(error))])
+        return _Reading(
+            unfit or "unusable", findings=[replace(error.problem, severity=Severity.WARNING)]
+        )
 
 
 def _dates(column: Column, options: InspectOptions) -> _Reading:
@@ -88,13 +90,19 @@ def _predictor(column: Column) -> _Reading:
     if not len(known):
         return _Reading("empty", values=values)
     if known.min() == known.max():
-        findings.append(note(f"Column {column.name!r} has one value, so it predicts nothing."))
+        findings.append(
+            note(
+                f"Column {column.name!r} has one value, so it predicts nothing.",
+                code="one-value",
+                column=column.name,
+            )
+        )
     if isinstance(predictor, Categorical):
         sizes = zip(predictor.levels, predictor.counts(values), strict=True)
         text = listing((f"{level} ({size:,.0f})" for level, size in sizes), 12)
         return _Reading("category", text, values, findings)
     low, middle, high = (number(each, 5) for each in np.quantile(known, [0, 0.5, 1]))
-    findings += far_values(column.name, values)
+    findings += far_values(column, values)
     return _Reading("number", f"{low} to {high}, median {middle}", values, findings)
 
 
@@ -109,4 +117,4 @@ def _repeated_names(table: Table) -> list[Problem]:
     last = {key: place for place, key in enumerate(keys)}
     twice = dict.fromkeys(table.names[at] for at, key in enumerate(keys) if last[key] != at)
     message = f"Several columns are named {quoted(twice)}. Give each its own name."
-    return [flag(message)] if twice else []
+    return [flag(message, code="column-name-repeated", column=next(iter(twice)))] if twice else []

@@ -65,7 +65,11 @@ def _add(
 
 def _set_once(entries: dict[str, str], key: str, value: str, subject: str) -> None:
     if entries.setdefault(key, value) != value:
-        raise OptionError(f"--map pairs {subject!r} with {entries[key]!r} and {value!r}. Keep one.")
+        raise OptionError(
+            f"--map pairs {subject!r} with {entries[key]!r} and {value!r}. Keep one.",
+            code="map-conflict",
+            option="map",
+        )
 
 
 def _takes(predictor: Predictor, level: str) -> bool:
@@ -79,15 +83,21 @@ def _misfit(
 ) -> OptionError:
     form = "Put the model's name first, as in psa=PSA_ng or dre:abnormal=pos."
     if not theirs:
-        return OptionError(f"--map has {ours!r}, which is not a pair. {form}")
+        return OptionError(
+            f"--map has {ours!r}, which is not a pair. {form}", code="map-not-a-pair", option="map"
+        )
     name, _, level = ours.partition(":")
     for predictor in predictors:
         if name_key(predictor.name) == name_key(name) and isinstance(predictor, Categorical):
             return OptionError(
                 f"--map names the level {level!r}, but the model's {predictor.name!r} has "
-                f"{quoted(predictor.levels, 20)}. {form}"
+                f"{quoted(predictor.levels, 20)}. {form}",
+                code="map-level-unknown",
+                option="map",
             )
     return OptionError(
         f"--map names {ours!r}, which the model does not use.{suggestion(name, names)} "
-        f"It uses {quoted(dict.fromkeys(names), 20)}. {form}"
+        f"It uses {quoted(dict.fromkeys(names), 20)}. {form}",
+        code="map-name-unknown",
+        option="map",
     )

@@ -12,9 +12,10 @@ from nomokit.cohort.mapping import NameMap
 from nomokit.errors import DataError
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric, Predictor
-from nomokit.problems import Problem
+from nomokit.problems import Problem, Remedy
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.numbers import Numbers, missing_note, read_numbers
+from nomokit.tables.remedies import as_missing
 from nomokit.tables.spelling import SIDES, TRUTH, value_key
 from nomokit.tables.table import Column, Table
 from nomokit.wording import quoted, suggestion
@@ -42,9 +43,27 @@ class Matched:
             raise DataError(
                 f"In column {self.column.name!r}, {self.column.cite(self.unfit)}, which the model "
                 f"never saw.{suggestion(unseen, levels)} Its levels are {quoted(levels, 20)}. "
-                f"Correct the values, or pair them with --map '{name}:LEVEL={unseen}'."
+                f"Correct the values, or pair them with --map '{name}:LEVEL={unseen}'.",
+                code="level-unseen",
+                column=self.column.name,
+                rows=self.column.rows[self.unfit],
+                remedies=self._pairings(levels),
             )
         return self.values
+
+    def _pairings(self, levels: Sequence[str]) -> list[Remedy]:
+        """A lone unseen value may be any of the model's levels. Any number may be missing."""
+        unseen = set(shown_texts(self.column.take(np.flatnonzero(self.unfit))))
+        pairings = [
+            Remedy(
+                f"Read {text!r} as {level!r}",
+                adds={"map": [f"{self.predictor.name}:{level}={text}"]},
+            )
+            for text in unseen
+            for level in levels
+            if len(unseen) == 1 and "|" not in text
+        ]
+        return pairings + as_missing(self.column, self.unfit)
 
 
 def match_inputs(table: Table, inputs: Sequence[Predictor], names: NameMap) -> list[Matched]:

@@ -17,6 +17,7 @@ from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import CohortOptions
 from nomokit.tables.column_types import Typed, as_category
 from nomokit.tables.identifiers import refuse_repeated_ids
+from nomokit.tables.remedies import leaving_out
 from nomokit.tables.table import Table, rows_named
 from nomokit.wording import count, listing
 
@@ -74,14 +75,24 @@ class KnownOutcomes:
 def named_coding(response: Response, options: CohortOptions) -> Coding:
     """What the user said of the status values. An option that does not apply stops."""
     if len(set(response.columns)) < len(response.columns):
-        raise DataError("Surv() names one column twice. Write Surv(time, status).")
+        raise DataError(
+            "Surv() names one column twice. Write Surv(time, status).", code="outcome-column-twice"
+        )
     if response.event and options.event and tuple(options.event) != response.event:
-        raise OptionError("The outcome names its event with ==, and so does --event. Keep one.")
+        raise OptionError(
+            "The outcome names its event with ==, and so does --event. Keep one.",
+            code="event-named-twice",
+            option="event",
+            remedies=leaving_out("event"),
+        )
     for name in ("competing", "censored", "time_unit", "date_order"):
         if response.time is None and getattr(options, name):
             raise OptionError(
                 f"--{name.replace('_', '-')} applies only to an outcome with follow-up. "
-                f"Leave it out, or write Surv(time, {response.status})."
+                f"Leave it out, or write Surv(time, {response.status}).",
+                code="option-not-applicable",
+                option=name,
+                remedies=leaving_out(name),
             )
     event = response.event or tuple(options.event)
     return Coding(event, tuple(options.competing), tuple(options.censored))
@@ -96,7 +107,7 @@ def observe(
 ) -> KnownOutcomes:
     """Read the outcome. `recorded` is set in validation, and is used where it fits the data."""
     named, column = named_coding(response, options), table.column(response.status)
-    values = StatusColumn(column, (*named.event, *named.competing, *named.censored))
+    values = StatusColumn(column, named, event_in_formula=bool(response.event))
     coding = values.recorded(recorded) if recorded and named == Coding() else None
     coding = coding or values.coding(named, follow_up is not None, strict=recorded is None)
     status = values.statuses(coding)
@@ -123,12 +134,17 @@ def _require_contrast(outcome: Outcome, status: Statuses) -> None:
     if not events:
         raise DataError(
             f"Column {outcome.status!r} shows no events among {patients} with an outcome. "
-            "Check the column, and name the event's value with --event."
+            "Check the column, and name the event's value with --event.",
+            code="no-events",
+            column=outcome.status,
+            option="event",
         )
     if events == len(status) and not outcome.timed:
         raise DataError(
             f"Column {outcome.status!r} shows the event in every one of {patients}. Patients "
-            "without it are needed too; if they were left blank, fill in 0 or no."
+            "without it are needed too; if they were left blank, fill in 0 or no.",
+            code="only-events",
+            column=outcome.status,
         )
 
 
@@ -143,7 +159,7 @@ def _echo(outcome: Outcome, status: Statuses) -> Problem:
     if len(outcome.censored) > 1:
         meaning = "censored" if outcome.timed else "no event"
         message += f"; {listing(outcome.censored)} count as {meaning}"
-    return note(message + ".")
+    return note(message + ".", code="outcome-read", column=outcome.status)
 
 
 def _dropped(table: Table, known: np.ndarray) -> tuple[Problem, ...]:
@@ -152,4 +168,10 @@ def _dropped(table: Table, known: np.ndarray) -> tuple[Problem, ...]:
     rows = table.rows[~known]
     say = flag if len(rows) > 0.05 * len(table) else note
     size = f"{len(rows):,} of {count(len(table), 'row')}"
-    return (say(f"Left out {size} for a missing outcome: {rows_named(rows)}."),)
+    return (
+        say(
+            f"Left out {size} for a missing outcome: {rows_named(rows)}.",
+            code="outcome-missing",
+            rows=rows,
+        ),
+    )

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from nomokit.cohort.shift import (
 from nomokit.errors import DataError, OptionError
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric
-from nomokit.problems import Problem, flag
+from nomokit.problems import Problem, Severity, flag
 from nomokit.spec.reading import PatientOptions, ReadOptions
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.reading import Source, read_table
@@ -60,7 +61,7 @@ def _batch_findings(
     if known >= _FEWEST_IN_A_COHORT:
         return scale_findings(predictor, values, options.accept_shift)
     if known >= _FEWEST_TO_JUDGE_UNITS and (doubt := unit_doubt(predictor, values)):
-        return (flag(f"{doubt} Check its unit."),)
+        return (flag(f"{doubt} Check its unit.", code="units-in-doubt", column=predictor.name),)
     return range_findings(predictor, values)
 
 
@@ -83,7 +84,8 @@ def _unfit_flag(matched: Matched) -> Problem:
     try:
         matched.checked()
     except DataError as error:
-        return flag(f"No risk for {count(matched.unfit.sum(), 'row')}. {error}")
+        message = f"No risk for {count(matched.unfit.sum(), 'row')}. {error}"
+        return replace(error.problem, severity=Severity.WARNING, message=message)
     raise AssertionError("Unfit cells always fail the check.")
 
 
@@ -108,19 +110,33 @@ def stated_values(given: str | Mapping[str, object], design: Design) -> dict[str
         if predictor is None:
             raise OptionError(
                 f"The model has no input {name!r}.{suggestion(str(name), known)} "
-                f"Its inputs are {quoted(known, 20)}."
+                f"Its inputs are {quoted(known, 20)}.",
+                code="input-unknown",
+                column=str(name),
             )
         if predictor.name in values:
-            raise OptionError(f"{predictor.name!r} is given twice. Give it once.")
+            raise OptionError(
+                f"{predictor.name!r} is given twice. Give it once.",
+                code="input-repeated",
+                column=predictor.name,
+            )
         column = read_table({name: [value]}, ReadOptions()).at(0)
         values[predictor.name] = float(match(column, predictor, {}).values[0])
         if np.isnan(values[predictor.name]):
             levels = predictor.levels if isinstance(predictor, Categorical) else ()
             remedy = quoted(levels, 20, "or") or "a plain number, such as 1200 or 1.2"
-            raise OptionError(f"{predictor.name!r} cannot be {value!r}. Give {remedy}.")
+            raise OptionError(
+                f"{predictor.name!r} cannot be {value!r}. Give {remedy}.",
+                code="input-unusable",
+                column=predictor.name,
+            )
     columns = {name: np.array([values.get(name, np.nan)]) for name in known}
     for subject, name, _ in without_value(design, columns):
-        raise OptionError(f"{subject} has no value for this patient. Give another {name!r}.")
+        raise OptionError(
+            f"{subject} has no value for this patient. Give another {name!r}.",
+            code="term-without-value",
+            column=name,
+        )
     return values
 
 
@@ -137,5 +153,8 @@ def _pairs(text: str, keys: set[str]) -> list[tuple[str, object]]:
         elif pairs:
             pairs[-1][1] += separator + part
         elif part.strip():
-            raise OptionError(f"Cannot read {text!r}. Write values as in age=60,stage=IB.")
+            raise OptionError(
+                f"Cannot read {text!r}. Write values as in age=60,stage=IB.",
+                code="patient-unreadable",
+            )
     return [(name, value.strip()) for name, value in pairs]

@@ -5,7 +5,7 @@ import numpy as np
 from nomokit.arrays import Bools, Floats
 from nomokit.errors import DataError
 from nomokit.model.predictors import Numeric
-from nomokit.problems import Problem, flag, note
+from nomokit.problems import Problem, Remedy, flag, note
 from nomokit.wording import count, number
 
 _LEAST_OVERLAP = 0.25
@@ -30,9 +30,20 @@ def scale_findings(predictor: Numeric, values: Floats, accepted: bool) -> tuple[
         return range_findings(predictor, values)
     if not accepted:
         raise DataError(
-            f"{doubt} Convert it to the model's unit, or confirm the values with --accept-shift."
+            f"{doubt} Convert it to the model's unit, or confirm the values with --accept-shift.",
+            code="units-in-doubt",
+            column=predictor.name,
+            option="accept_shift",
+            remedies=[Remedy("The values are in the model's unit", sets={"accept_shift": True})],
         )
-    return (flag(f"{doubt} --accept-shift confirmed the values."),)
+    return (
+        flag(
+            f"{doubt} --accept-shift confirmed the values.",
+            code="shift-accepted",
+            column=predictor.name,
+            option="accept_shift",
+        ),
+    )
 
 
 def unit_doubt(predictor: Numeric, values: Floats) -> str | None:
@@ -84,6 +95,8 @@ def range_findings(predictor: Numeric, values: Floats) -> tuple[Problem, ...]:
     return (
         say(
             f"{predictor.name!r} lies outside the model's range ({range_text(predictor)}) in "
-            f"{size:,} of {count(len(values), 'patient')}, whose risks are extrapolated."
+            f"{size:,} of {count(len(values), 'patient')}, whose risks are extrapolated.",
+            code="outside-range",
+            column=predictor.name,
         ),
     )

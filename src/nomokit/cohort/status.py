@@ -8,6 +8,7 @@ import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Statuses
 from nomokit.errors import DataError, OptionError
+from nomokit.problems import Remedy
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.numbers import readings
 from nomokit.tables.ordering import natural_order
@@ -27,6 +28,10 @@ class Coding:
     event: tuple[str, ...] = ()
     competing: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return self.event + self.competing + self.censored
 
 
 @dataclass(frozen=True)
@@ -58,11 +63,11 @@ def _key(text: str) -> str:
 class StatusColumn:
     """The values of an outcome column, and their meaning under a coding."""
 
-    def __init__(self, column: Column, named: Sequence[str] = ()) -> None:
-        self._column, self._name = column, column.name
+    def __init__(self, column: Column, named: Coding, event_in_formula: bool = False) -> None:
+        self._column, self._name, self._event_in_formula = column, column.name, event_in_formula
         if len(column.distinct.texts) > 10 * _MOST_VALUES:
             raise self._too_many(len(column.distinct.texts))
-        unknown = UNKNOWN - {value_key(name) for name in named}
+        unknown = UNKNOWN - {value_key(name) for name in named.values}
         shown = shown_texts(column)
         self._keys = ["" if value_key(text) in unknown else _key(text) for text in shown]
         values: dict[str, _Value] = {}
@@ -74,14 +79,20 @@ class StatusColumn:
         if len(values) > _MOST_VALUES:
             raise self._too_many(len(values))
         if not values:
-            raise DataError(f"Column {self._name!r} is empty, so no patient has an outcome.")
+            raise DataError(
+                f"Column {self._name!r} is empty, so no patient has an outcome.",
+                code="outcome-empty",
+                column=self._name,
+            )
         by_text = {value.text: value for value in values.values()}
         self._values = [by_text[text] for text in natural_order(list(by_text))]
 
     def _too_many(self, size: int) -> DataError:
         return DataError(
             f"Column {self._name!r} has {size:,} different values, so it is not an outcome. Name "
-            "the column that says who had the event; for follow-up, write Surv(time, status)."
+            "the column that says who had the event; for follow-up, write Surv(time, status).",
+            code="not-an-outcome",
+            column=self._name,
         )
 
     @property
@@ -105,18 +116,25 @@ class StatusColumn:
         if twice := [value.text for value in given if given.count(value) > 1]:
             raise OptionError(
                 f"The value {twice[0]!r} is named in two of --event, --competing and --censored. "
-                "Give it one meaning."
+                "Give it one meaning.",
+                code="status-named-twice",
+                column=self._name,
             )
         rest = [value for value in self._values if value not in given]
         if strict or not event or len(rest) > 1:
             # Where all else is 0 or no, a competing event that nobody had cannot be a misspelling.
             excused = groups[1] if all(value.truth == 0 for value in rest) else []
-            self._require([name for group in groups for name in group if name not in excused])
+            for option, group in zip(("event", "competing", "censored"), groups, strict=True):
+                self._require([name for name in group if name not in excused], option, named)
         unclear = [v for v in rest if v.truth != 0] if censored else rest[1:] and rest
         if timed and unclear:
             raise DataError(
                 f"Besides the event, column {self._name!r} holds {quoted(_texts(unclear))}. "
-                "Name each that is a competing event in --competing, and the others in --censored."
+                "Name each that is a competing event in --competing, and the others in --censored.",
+                code="status-unexplained",
+                column=self._name,
+                option="censored",
+                remedies=_meanings(unclear),
             )
         return Coding(_texts(event), _texts(competing), _texts(censored + rest))
 
@@ -130,19 +148,43 @@ class StatusColumn:
         )
         return [text for texts in alike for text in texts]
 
-    def _require(self, names: list[str]) -> None:
+    def _require(self, names: list[str], option: str, named: Coding) -> None:
         for name in names:
             if not any(value.is_among([name]) for value in self._values):
                 raise DataError(
                     f"No patient has {name!r} in column {self._name!r}."
-                    f"{suggestion(name, _texts(self._values))} It holds {self._listed}."
+                    f"{suggestion(name, _texts(self._values))} It holds {self._listed}.",
+                    code="status-not-found",
+                    column=self._name,
+                    option=option,
+                    remedies=self._instead(name, option, named),
                 )
+
+    def _unnamed(self, named: Coding) -> list[str]:
+        return [value.text for value in self._values if not value.is_among(named.values)]
+
+    def _instead(self, absent: str, option: str, named: Coding) -> list[Remedy]:
+        """Each value that the user may have meant by one that nobody has."""
+        if option == "event" and self._event_in_formula:
+            return []
+        others = [name for name in getattr(named, option) if name != absent]
+        return [
+            Remedy(f"Use {text!r} for {absent!r}", sets={option: [*others, text]})
+            for text in self._unnamed(named)
+        ]
 
     def _evident(self, named: Coding) -> Coding:
         if named != Coding() or any(value.truth is None for value in self._values):
             raise DataError(
                 f"Column {self._name!r} holds {self._listed}. "
-                "Say which value means the event with --event."
+                "Say which value means the event with --event.",
+                code="event-in-doubt",
+                column=self._name,
+                option="event",
+                remedies=[
+                    Remedy(f"{text!r} is the event", sets={"event": [text]})
+                    for text in self._unnamed(named)
+                ],
             )
         event = [value for value in self._values if value.truth]
         return Coding(_texts(event), (), _texts([v for v in self._values if not v.truth]))
@@ -170,6 +212,17 @@ class StatusColumn:
         meaning |= {_key(text): EVENT for text in coding.event}
         codes = np.array([meaning.get(key, NO_EVENT) for key in self._keys], np.int8)
         return codes.take(self._column.distinct.codes)
+
+
+def _meanings(unclear: Sequence[_Value]) -> list[Remedy]:
+    """All of these values censored, or any one of them competing."""
+    texts = _texts(unclear)
+    remedies = [Remedy(f"Count {quoted(texts)} as censored", adds={"censored": texts})]
+    for text in (value.text for value in unclear if value.truth != 0):
+        others = [each for each in texts if each != text]
+        adds = {"competing": [text]} | ({"censored": others} if others else {})
+        remedies.append(Remedy(f"{text!r} is a competing event", adds=adds))
+    return remedies
 
 
 def _texts(values: Sequence[_Value]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.follow_up import FollowUp, read_follow_up, unit_named
+from nomokit.cohort.follow_up import FollowUp, in_unit, read_follow_up, unit_named
 from nomokit.cohort.mapping import NameMap, read_map
 from nomokit.cohort.matching import match_inputs, without_value
 from nomokit.cohort.outcomes import KnownOutcomes, observe
@@ -52,7 +52,11 @@ def validation_cohorts(
     names = read_map(options.map, inputs, own_response.columns if own_response else ())
     if response is None:
         if own_response is None:
-            raise OptionError(f"The model names no outcome columns. {_ASK_FOR_OUTCOME}")
+            raise OptionError(
+                f"The model names no outcome columns. {_ASK_FOR_OUTCOME}",
+                code="outcome-not-named",
+                option="outcome",
+            )
         response = own_response.renamed({c: names.column_for(c) for c in own_response.columns})
     _refuse_other_kind(fitted, response)
     extras = [*risks, *groupings, *([options.id] if options.id else [])]
@@ -82,12 +86,16 @@ def _refuse_other_kind(models: Sequence[Model], response: Response) -> None:
         if model.outcome.timed and response.time is None:
             raise OptionError(
                 "The model predicts risk over time, so it needs follow-up. "
-                f'Write --outcome "Surv(time, {response.status})".'
+                f'Write --outcome "Surv(time, {response.status})".',
+                code="outcome-needs-follow-up",
+                option="outcome",
             )
         if not model.outcome.timed and response.time is not None:
             raise OptionError(
                 "The model predicts a yes-or-no outcome, with no follow-up time. "
-                f'Write --outcome "{response.status}".'
+                f'Write --outcome "{response.status}".',
+                code="outcome-takes-no-follow-up",
+                option="outcome",
             )
 
 
@@ -124,17 +132,28 @@ def _follow_up(
         if own.time_unit is not None:
             raise OptionError(
                 f"The model counts time in {own.time_unit}. Say what column {column.name!r} is in, "
-                f"as in --time-unit {read.unit or 'months'}, and it will be converted."
+                f"as in --time-unit {read.unit or 'months'}, and it will be converted.",
+                code="time-unit-needed",
+                column=column.name,
+                option="time_unit",
+                remedies=map(in_unit, DAYS_IN),
             )
     if own.time_unit is None:
         raise OptionError(
             "The model does not record its unit of time, so these times cannot be converted to it. "
-            "Develop it again with --time-unit, or add time_unit to its file."
+            "Develop it again with --time-unit, or add time_unit to its file.",
+            code="model-lacks-time-unit",
+            option="time_unit",
         )
     converted = read.converted(own.time_unit)
     if read.unit == own.time_unit or response.start:
         return converted
-    said = note(f"Times were converted from {read.unit} to the model's {own.time_unit}.")
+    said = note(
+        f"Times were converted from {read.unit} to the model's {own.time_unit}.",
+        code="times-converted",
+        column=response.time,
+        option="time_unit",
+    )
     return replace(converted, findings=(*converted.findings, said))
 
 
@@ -143,14 +162,21 @@ def _with_risks(
 ) -> Cohort:
     column = observed.table.column(name)
     if column.name in observed.columns:
-        raise DataError(f"Column {name!r} is the outcome. Name the column of predicted risks.")
+        raise DataError(
+            f"Column {name!r} is the outcome. Name the column of predicted risks.",
+            code="outcome-as-risk",
+            column=column.name,
+        )
     typed = as_numbers(column)
     risks = typed.values
     if (outside := (risks < 0) | (risks > 1)).any():
         percent = np.nanmin(risks) >= 0 and np.nanmax(risks) <= 100
         remedy = "If they are percentages, divide by 100." if percent else "Give probabilities."
         raise DataError(
-            f"Risks lie between 0 and 1, but in column {name!r}, {column.cite(outside)}. {remedy}"
+            f"Risks lie between 0 and 1, but in column {name!r}, {column.cite(outside)}. {remedy}",
+            code="risk-out-of-range",
+            column=column.name,
+            rows=column.rows[outside],
         )
     typed = replace(typed, predictor=replace(typed.predictor, name=name))
     return _cohort(observed, [typed], options, groupings, [])
@@ -170,7 +196,10 @@ def _for_model(
     for subject, name, rows in without_value(design, columns):
         raise DataError(
             f"{subject} has no value in {rows_named(table.rows[rows])}. "
-            f"Correct {names.column_for(name)!r} there, or leave it empty."
+            f"Correct {names.column_for(name)!r} there, or leave it empty.",
+            code="term-without-value",
+            column=names.column_for(name),
+            rows=table.rows[rows],
         )
     findings = list(_follow_up_flags(observed, model))
     complete = design.with_ratios(columns)
@@ -178,7 +207,7 @@ def _for_model(
         if isinstance(predictor, Numeric):
             findings += scale_findings(predictor, complete[predictor.name], options.accept_shift)
     for each in matched:
-        findings += far_values(each.column.name, each.values) if each.numbers else ()
+        findings += far_values(each.column, each.values) if each.numbers else ()
     sources = {each.predictor.name: each.column.name for each in matched}
     return replace(_cohort(observed, inputs, options, groupings, findings), sources=sources)
 
@@ -193,7 +222,11 @@ def _cohort(
     columns = {each.predictor.name: each.values for each in inputs}
     for name, values in columns.items():
         if np.isnan(values).all():
-            raise DataError(f"Column {name!r} has no values in the rows used. Fill it in.")
+            raise DataError(
+                f"Column {name!r} has no values in the rows used. Fill it in.",
+                code="column-empty",
+                column=name,
+            )
     if options.id is None:
         findings += repeated_patients(observed.table, columns | observed.columns)
     auxiliaries = read_auxiliaries(observed, filter(observed.table.has, options.auxiliary))
@@ -213,6 +246,9 @@ def _follow_up_flags(observed: KnownOutcomes, model: Model) -> tuple[Problem, ..
     return (
         flag(
             f"Follow-up reaches {here} here, against {there} in development. "
-            f"Check the unit of column {ours.time!r}, and state it with --time-unit."
+            f"Check the unit of column {ours.time!r}, and state it with --time-unit.",
+            code="follow-up-differs",
+            column=ours.time,
+            option="time_unit",
         ),
     )

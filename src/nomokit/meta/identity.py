@@ -20,13 +20,15 @@ def name_models(
         numbers, findings = _model_numbers(table, folder), table.findings
         if numbers is None:
             if table.from_validation and table.studies and len(tables) > 1:
-                findings += (note(_BY_NAME),)
+                findings += (note(_BY_NAME, code="models-matched-by-name"),)
             named.append(replace(table, findings=findings))
             continue
         if numbers not in names:
             name = table.studies[0].topic.model
             if name in first_seen:
-                findings += (flag(_DIFFERENT.format(label, first_seen[name])),)
+                findings += (
+                    flag(_DIFFERENT.format(label, first_seen[name]), code="models-share-a-name"),
+                )
                 name = f"{name} ({label})"
             names[numbers], first_seen[name] = name, label
         studies = [replace(s, topic=replace(s.topic, model=names[numbers])) for s in table.studies]

@@ -29,7 +29,9 @@ def duplicate_findings(studies: Sequence[Study]) -> list[Problem]:
         events = count(group[0].events, "event")
         twins.setdefault(frozenset(each.name for each in group), _same(group, events))
     lookalikes = [message for names, message in twins.items() if len(names) > 1]
-    return [flag(message) for message in dict.fromkeys(repeats + lookalikes)]
+    return [
+        flag(message, code="studies-may-overlap") for message in dict.fromkeys(repeats + lookalikes)
+    ]
 
 
 def distinct_cohorts(studies: Sequence[Study]) -> list[Study]:

@@ -29,7 +29,10 @@ class ReadStudies:
 
 def read_studies(sources: Sequence[Source], options: ReadOptions) -> ReadStudies:
     if not sources:
-        raise DataError("There is nothing to pool. Give a table of studies, or results folders.")
+        raise DataError(
+            "There is nothing to pool. Give a table of studies, or results folders.",
+            code="nothing-to-pool",
+        )
     paths = {
         at: Path(os.path.abspath(os.path.expanduser(source)))
         for at, source in enumerate(sources)
@@ -56,7 +59,17 @@ def with_one_outcome(read: ReadStudies, outcome: str) -> ReadStudies:
     """The same studies under one name for their outcome, with a note of the names replaced."""
     renamed = tuple(replace(s, topic=replace(s.topic, outcome=outcome)) for s in read.studies)
     names = dict.fromkeys(study.topic.outcome for study in read.studies if study.topic.outcome)
-    said = [note(f"The outcomes {quoted(names)} were pooled as one.")] if len(names) > 1 else []
+    said = (
+        [
+            note(
+                f"The outcomes {quoted(names)} were pooled as one.",
+                code="outcomes-pooled-as-one",
+                option="outcome",
+            )
+        ]
+        if len(names) > 1
+        else []
+    )
     return replace(read, studies=renamed, findings=(*read.findings, *said))
 
 
@@ -66,7 +79,8 @@ def _table_file(path: Path) -> Path:
     if not (path / PERFORMANCE).is_file():
         raise DataError(
             f"The folder {path} has no {PERFORMANCE.as_posix()}. Give a results folder from "
-            "`nomokit validate`, or a table of studies."
+            "`nomokit validate`, or a table of studies.",
+            code="not-a-results-folder",
         )
     return path / PERFORMANCE
 
@@ -75,7 +89,8 @@ def _refuse_repeats(files: Sequence[Path]) -> None:
     real = [os.path.realpath(file) for file in files]
     if twice := [path for path in real if real.count(path) > 1]:
         raise DataError(
-            f"{twice[0]} is given twice, so its studies would count twice. Give it once."
+            f"{twice[0]} is given twice, so its studies would count twice. Give it once.",
+            code="source-repeated",
         )
 
 
@@ -119,7 +134,11 @@ def _one_spelling(studies: Sequence[Study]) -> tuple[list[Study], list[Problem]]
         topic = replace(study.topic, model=model, outcome=outcome)
         merged.append(replace(study, name=first("study", study.name), topic=topic))
     return merged, [
-        note(f"{quoted(spellings)} were taken to be one {column}.")
+        note(
+            f"{quoted(spellings)} were taken to be one {column}.",
+            code="study-spellings-merged",
+            column=column,
+        )
         for (column, _), spellings in met.items()
         if len(spellings) > 1
     ]

@@ -76,10 +76,18 @@ def _check_labels(table: PlainTable, at: int, place: str) -> None:
         if cells[at] is None and (column == "study" or any(cells)):
             raise DataError(
                 f"Column {column!r} is empty in {place}. Fill it in on every row, and unmerge any "
-                "merged cells."
+                "merged cells.",
+                code="study-label-empty",
+                column=column,
+                rows=[table.rows[at]],
             )
     if (name := table.texts["study"][at] or "").casefold() in _SUMMARY_ROWS:
-        raise DataError(f"{name!r} ({place}) looks like a summary, not a study. Delete that row.")
+        raise DataError(
+            f"{name!r} ({place}) looks like a summary, not a study. Delete that row.",
+            code="summary-as-study",
+            column="study",
+            rows=[table.rows[at]],
+        )
 
 
 def _validation_rows(source: Source, options: ReadOptions, label: str) -> Rows:
@@ -101,7 +109,7 @@ def _validation_rows(source: Source, options: ReadOptions, label: str) -> Rows:
             f"The {quoted(internal)} results of {label} were left out: they come from the "
             "patients that the model was developed on, so they are no external validation."
         )
-        findings += ((note if external else flag)(message),)
+        findings += ((note if external else flag)(message, code="internal-results-left-out"),)
     return Rows(external, findings, True, len(set(table.texts["model"])) == 1)
 
 
@@ -125,8 +133,16 @@ def _unused_columns(names: Sequence[str], label: str) -> list[Problem]:
         words = {word.removesuffix("s") for word in words_of(name)}
         if meant := [c for c in absent if set(words_of(c.removesuffix("s"))) <= words]:
             findings.append(
-                flag(f"Column {name!r} of {label} was not used. If it is {meant[-1]!r}, rename it.")
+                flag(
+                    f"Column {name!r} of {label} was not used. If it is {meant[-1]!r}, rename it.",
+                    code="column-misnamed",
+                    column=name,
+                )
             )
     if unused and not findings:
-        findings.append(note(f"These columns of {label} were not used: {quoted(unused)}."))
+        findings.append(
+            note(
+                f"These columns of {label} were not used: {quoted(unused)}.", code="columns-unused"
+            )
+        )
     return findings

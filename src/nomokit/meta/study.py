@@ -53,7 +53,9 @@ class Study:
 def check_study(study: Study) -> None:
     """Stop at a number that cannot be right."""
     if problem := _value_problem(study) or _error_problem(study) or _count_problem(study):
-        raise DataError(f"Study {study.name!r} ({study.place}) has {problem}")
+        raise DataError(
+            f"Study {study.name!r} ({study.place}) has {problem}", code="study-value-impossible"
+        )
 
 
 def _value_problem(study: Study) -> str:

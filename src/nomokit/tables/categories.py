@@ -88,6 +88,8 @@ def _merge_note(column: Column, keys: list[str], level_of: dict[str, str]) -> tu
     return (
         note(
             f"In column {column.name!r}, one level has several spellings: read "
-            f"{listing(merged, 4)}."
+            f"{listing(merged, 4)}.",
+            code="level-spellings-merged",
+            column=column.name,
         ),
     )

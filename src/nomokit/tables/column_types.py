@@ -12,6 +12,7 @@ from nomokit.problems import Problem, flag, note
 from nomokit.tables.categories import read_categories
 from nomokit.tables.dates import holds_dates, is_date
 from nomokit.tables.numbers import Numbers, is_number, read_numbers
+from nomokit.tables.remedies import as_missing, codes_as_missing
 from nomokit.tables.spelling import UNKNOWN, plain
 from nomokit.tables.table import Column
 from nomokit.wording import number, quoted
@@ -38,7 +39,13 @@ def as_category(column: Column) -> Typed:
     findings = read.findings
     if dates := [level for level in read.levels if is_date(level) and not holds_dates(column)]:
         message = f"Column {column.name!r} has the level {quoted(dates, 3)}. A spreadsheet "
-        findings += (flag(message + "may have turned a level such as 1-2 into a date."),)
+        findings += (
+            flag(
+                message + "may have turned a level such as 1-2 into a date.",
+                code="level-like-date",
+                column=column.name,
+            ),
+        )
     return Typed(Categorical(column.name, read.levels, column.label), read.codes, findings)
 
 
@@ -47,7 +54,9 @@ def as_found(column: Column) -> Typed:
     if holds_dates(column):
         raise DataError(
             f"Column {column.name!r} holds dates, which cannot be a predictor. "
-            "Add a column with an age, a duration or the year, and use that."
+            "Add a column with an age, a duration or the year, and use that.",
+            code="dates-as-predictor",
+            column=column.name,
         )
     if column.order or _is_labelled_category(column):
         return as_category(column)
@@ -59,7 +68,9 @@ def as_found(column: Column) -> Typed:
         return _with(as_category(column), _mixed_finding(numbers))
     if _is_padded_code(column):
         message = f"Column {column.name!r} holds codes with leading zeros, so it is a category."
-        return _with(as_category(column), note(message))
+        return _with(
+            as_category(column), note(message, code="codes-as-category", column=column.name)
+        )
     return _measurement(numbers)
 
 
@@ -75,9 +86,18 @@ def _measurement(numbers: Numbers) -> Typed:
     findings = numbers.findings
     if column.value_labels and not _is_labelled_category(column):
         present = set(map(number, np.unique(values).tolist()))
-        if coded := [f"{k} = {text}" for k, text in column.value_labels.items() if k in present]:
-            message = f"Column {column.name!r} is used as numbers, its labelled {quoted(coded, 4)} "
-            findings += (flag(message + "included. Name any missing code in --missing-codes."),)
+        if coded := [key for key in column.value_labels if key in present]:
+            shown = (f"{key} = {column.value_labels[key]}" for key in coded)
+            message = f"Column {column.name!r} is used as numbers, its labelled {quoted(shown, 4)} "
+            findings += (
+                flag(
+                    message + "included. Name any missing code in --missing-codes.",
+                    code="labelled-codes-as-numbers",
+                    column=column.name,
+                    option="missing_codes",
+                    remedies=codes_as_missing(column, coded),
+                ),
+            )
     return Typed(Numeric(column.name, label, unit), values, findings)
 
 
@@ -112,8 +132,19 @@ def _mixed_finding(numbers: Numbers) -> Problem:
     column = numbers.column
     message = f"Column {column.name!r} mixes numbers with text, so it is a category"
     if numbers.stray.mean() > 0.05:
-        return note(message + ".")
-    return flag(f"{message}: {column.cite(numbers.stray)}. Correct any slip of typing.")
+        return note(
+            message + ".",
+            code="numbers-mixed-with-text",
+            column=column.name,
+            rows=column.rows[numbers.stray],
+        )
+    return flag(
+        f"{message}: {column.cite(numbers.stray)}. Correct any slip of typing.",
+        code="numbers-mixed-with-text",
+        column=column.name,
+        rows=column.rows[numbers.stray],
+        remedies=as_missing(column, numbers.stray),
+    )
 
 
 def _is_padded_code(column: Column) -> bool:

@@ -11,7 +11,9 @@ import numpy as np
 
 from nomokit.arrays import Floats
 from nomokit.errors import DataError
+from nomokit.problems import Remedy
 from nomokit.tables.numbers import is_number
+from nomokit.tables.remedies import as_missing
 from nomokit.tables.spelling import UNKNOWN, plain, value_key
 from nomokit.tables.table import Column
 
@@ -30,6 +32,10 @@ _FORMS = tuple(
         rf"{_NAME}[-/. ]*{_DAY}[-/., ]+{_YEAR}",
     )
 )
+_ORDERS = {
+    "dmy": Remedy("The day comes first", sets={"date_order": "dmy"}),
+    "mdy": Remedy("The month comes first", sets={"date_order": "mdy"}),
+}
 
 
 @dataclass(frozen=True)
@@ -110,9 +116,14 @@ def _parsed(column: Column) -> list[_Date]:
     dates = [_Date() if key in blank else _parse(text) for text, key in cells]
     unread = [not d.valid and key not in blank for d, key in zip(dates, distinct.keys, strict=True)]
     if any(unread):
+        chosen = distinct.where(unread)
         raise DataError(
-            f"Column {column.name!r} should hold dates, but {column.cite(distinct.where(unread))}. "
-            "Write them as 2021-03-25, or leave them empty."
+            f"Column {column.name!r} should hold dates, but {column.cite(chosen)}. "
+            "Write them as 2021-03-25, or leave them empty.",
+            code="not-a-date",
+            column=column.name,
+            rows=column.rows[chosen],
+            remedies=as_missing(column, chosen),
         )
     _refuse_half_converted(column, dates)
     return dates
@@ -125,10 +136,14 @@ def _refuse_half_converted(column: Column, dates: list[_Date]) -> None:
     converted = np.floor(days).astype("datetime64[D]")
     swappable = (converted - converted.astype("datetime64[M]")).astype(int) < 12
     if typed and len(days) > 4 and swappable.all() and all(isnan(d.dmy + d.mdy) for d in typed):
+        chosen = column.distinct.where(date.either for date in dates)
         raise DataError(
             f"Column {column.name!r} mixes true dates, all before the 13th of a month, with text: "
-            f"{column.cite(column.distinct.where(date.either for date in dates))}. A spreadsheet "
-            "has probably swapped day and month in the true ones. Export the dates again."
+            f"{column.cite(chosen)}. A spreadsheet "
+            "has probably swapped day and month in the true ones. Export the dates again.",
+            code="dates-half-converted",
+            column=column.name,
+            rows=column.rows[chosen],
         )
 
 
@@ -142,12 +157,16 @@ def _proved_order(parsed: dict[Column, list[_Date]]) -> str:
     if "dmy" in proofs and "mdy" in proofs:
         raise DataError(
             f"The date {proofs['dmy']} has the day first, but {proofs['mdy']} has the month first. "
-            "Write all dates one way, best as 2021-03-25."
+            "Write all dates one way, best as 2021-03-25.",
+            code="date-orders-mixed",
         )
     if list(proofs) == ["doubt"]:
         raise DataError(
             f"The date {proofs['doubt']} may have the day or the month first, and no other date "
-            "settles it. Give --date-order dmy or --date-order mdy."
+            "settles it. Give --date-order dmy or --date-order mdy.",
+            code="date-order-in-doubt",
+            option="date_order",
+            remedies=_ORDERS.values(),
         )
     return "mdy" if "mdy" in proofs else "dmy"
 
@@ -156,8 +175,15 @@ def _in_order(column: Column, dates: list[_Date], order: str) -> Floats:
     days = [date.dmy if order == "dmy" else date.mdy for date in dates]
     unfit = [date.valid and isnan(day) for date, day in zip(dates, days, strict=True)]
     if any(unfit):
+        chosen, other = column.distinct.where(unfit), "mdy" if order == "dmy" else "dmy"
+        fits = not any(date.valid and isnan(getattr(date, other)) for date in dates)
         raise DataError(
-            f"In column {column.name!r}, {column.cite(column.distinct.where(unfit))}, which "
-            f"--date-order {order} cannot read. Correct the dates or the option."
+            f"In column {column.name!r}, {column.cite(chosen)}, which "
+            f"--date-order {order} cannot read. Correct the dates or the option.",
+            code="date-order-does-not-fit",
+            column=column.name,
+            rows=column.rows[chosen],
+            option="date_order",
+            remedies=[_ORDERS[other]] if fits else [],
         )
     return column.distinct.spread(days)

@@ -91,7 +91,11 @@ def refuse_repeated_ids(column: Column) -> None:
     if len(rows := _repeats(column)):
         raise DataError(
             f"Column {column.name!r} repeats a patient in {rows_named(rows)}. "
-            "Keep one row for each patient."
+            "Keep one row for each patient.",
+            code="id-repeated",
+            column=column.name,
+            rows=rows,
+            option="id",
         )
 
 
@@ -101,6 +105,9 @@ def repeated_id_flags(column: Column) -> tuple[Problem, ...]:
     return (
         flag(
             f"{count(len(rows), 'row')} share their {column.name!r} with another: "
-            f"{rows_named(rows)}. Repeated patients make intervals too narrow; keep one row each."
+            f"{rows_named(rows)}. Repeated patients make intervals too narrow; keep one row each.",
+            code="patients-repeated",
+            column=column.name,
+            rows=rows,
         ),
     )

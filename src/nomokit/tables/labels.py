@@ -23,8 +23,12 @@ def with_labels(table: Table, options: CohortOptions, strict: bool = True) -> Ta
         message = f"The labels name {quoted(absent)}, which the table lacks."
         message += suggestion(absent[0], table.names)
         if isinstance(options.labels, Mapping):
-            raise OptionError(message)
-        findings += (note(message),)  # One file of labels may serve several tables.
+            raise OptionError(
+                message, code="label-without-column", column=absent[0], option="labels"
+            )
+        findings += (
+            note(message, code="label-without-column", column=absent[0], option="labels"),
+        )  # One file of labels may serve several tables.
 
     def fetch(place: int) -> Column:
         column = table.fetch(place)
@@ -48,4 +52,9 @@ def _entry(name: object, value: object) -> tuple[str, str]:
         return tidy(value), ""
     if isinstance(value, tuple | list) and len(value) == 2:
         return tidy(str(value[0])), tidy(str(value[1]))
-    raise OptionError(f"The label of {name!r} is {value!r}. Give text, such as 'Age (years)'.")
+    raise OptionError(
+        f"The label of {name!r} is {value!r}. Give text, such as 'Age (years)'.",
+        code="label-not-text",
+        column=str(name),
+        option="labels",
+    )

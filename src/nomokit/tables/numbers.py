@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from nomokit.arrays import Bools, Floats
 from nomokit.errors import DataError
-from nomokit.problems import Problem, note
+from nomokit.problems import Problem, Remedy, note
+from nomokit.tables.remedies import as_missing
 from nomokit.tables.spelling import UNKNOWN, plain, tidy
 from nomokit.tables.table import Column, DecimalMark, Notation, Texts
 from nomokit.wording import count, quoted
@@ -20,6 +21,10 @@ LARGEST = 1e100
 """Anything larger counts as infinite: its square would be near the end of the floats."""
 _FEW = 100
 _COMMON_BLANKS = ("", "NA", "N/A", "n/a", "na", ".", "#N/A", "NULL", "NaN", "nan")
+_MARKS = (
+    Remedy("The decimal mark is a point", sets={"decimal": "point"}),
+    Remedy("The decimal mark is a comma", sets={"decimal": "comma"}),
+)
 
 
 def _grammar(mark: str, other: str) -> re.Pattern[str]:
@@ -71,21 +76,35 @@ class Numbers:
 
     def checked(self) -> Floats:
         """The values, if every cell is a finite number or missing."""
-        subject, cite = f"Column {self.column.name!r}", self.column.cite
+        column = self.column
+        subject, cite = f"Column {column.name!r}", column.cite
         if self.stray.any():
             raise DataError(
                 f"{subject} should hold numbers, but {cite(self.stray)}. Replace them with plain "
-                "numbers, or leave them empty; name any that mean missing in --missing-codes."
+                "numbers, or leave them empty; name any that mean missing in --missing-codes.",
+                code="text-among-numbers",
+                column=column.name,
+                rows=column.rows[self.stray],
+                remedies=as_missing(column, self.stray),
             )
         if self.doubtful.any():
             raise DataError(
-                f"In column {self.column.name!r}, {cite(self.doubtful)}, where the mark may "
-                "separate thousands or decimals. Give --decimal point or --decimal comma."
+                f"In column {column.name!r}, {cite(self.doubtful)}, where the mark may "
+                "separate thousands or decimals. Give --decimal point or --decimal comma.",
+                code="decimal-mark-in-doubt",
+                column=column.name,
+                rows=column.rows[self.doubtful],
+                option="decimal",
+                remedies=_MARKS,
             )
         if (infinite := self.infinite).any():
             raise DataError(
                 f"{subject} has infinite values: {cite(infinite)}. "
-                "Correct them, or leave them empty."
+                "Correct them, or leave them empty.",
+                code="infinite-values",
+                column=column.name,
+                rows=column.rows[infinite],
+                remedies=as_missing(column, infinite),
             )
         return self.values
 
@@ -147,7 +166,13 @@ def _from_distinct(column: Column) -> Numbers:
     values[np.isin(values, [readings(code)[0] for code in column.notation.missing_codes])] = nan
     findings = missing_note(column, blank_keys)
     if column.notation.decimal != "comma" and (np.isnan(point) & ~np.isnan(comma)).any():
-        findings += (note(f"In column {column.name!r}, commas were read as decimal marks."),)
+        findings += (
+            note(
+                f"In column {column.name!r}, commas were read as decimal marks.",
+                code="decimal-commas-read",
+                column=column.name,
+            ),
+        )
     by_row = values.take(distinct.codes), distinct.where(stray), distinct.where(doubtful)
     return Numbers(column, *by_row, findings)
 
@@ -181,4 +206,10 @@ def missing_note(column: Column, keys: frozenset[str]) -> tuple[Problem, ...]:
     if not found:
         return ()
     texts, rows = sorted({text for text, _ in found}), count(sum(n for _, n in found), "row")
-    return (note(f"In column {column.name!r}, {quoted(texts, 5, 'or')} means missing ({rows})."),)
+    return (
+        note(
+            f"In column {column.name!r}, {quoted(texts, 5, 'or')} means missing ({rows}).",
+            code="read-as-missing",
+            column=column.name,
+        ),
+    )

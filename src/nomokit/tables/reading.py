@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from nomokit import limits
 from nomokit.errors import DataError, OptionError
+from nomokit.problems import Remedy
 from nomokit.spec.reading import ReadOptions
 from nomokit.tables.spelling import name_key, value_key
 from nomokit.wording import suggestion
@@ -63,7 +64,9 @@ def read_table(source: Source, options: ReadOptions, wanted: Sequence[str] = ())
 
 def require_rows(table: "Table") -> None:
     if not len(table):
-        raise DataError(f"{table.title} has no rows under its header. Give one row a patient.")
+        raise DataError(
+            f"{table.title} has no rows under its header. Give one row a patient.", code="no-rows"
+        )
 
 
 def _read_file(path: Path, options: ReadOptions, wanted: Sequence[str]) -> "Table":
@@ -71,19 +74,24 @@ def _read_file(path: Path, options: ReadOptions, wanted: Sequence[str]) -> "Tabl
     _refuse_idle(options, form.takes, path.name)
     try:
         if path.is_dir():
-            raise DataError(f"{path} is a folder. Give the file that holds the table.")
+            raise DataError(
+                f"{path} is a folder. Give the file that holds the table.", code="data-is-folder"
+            )
         if not path.exists():
             # A shared ending alone does not make two names alike.
             stems = {each.name: each.stem for each in path.parent.glob("*")}
             beside = [name for name, stem in stems.items() if suggestion(path.stem, [stem])]
-            raise DataError(f"There is no file {path}.{suggestion(path.name, beside)}")
+            raise DataError(
+                f"There is no file {path}.{suggestion(path.name, beside)}", code="file-not-found"
+            )
         limits.FILE_BYTES.check(path.stat().st_size, path.name)
         reader = getattr(import_module(f"nomokit.tables.formats.{form.module}"), form.function)
         table: Table = reader(path, options, wanted)
     except OSError as error:
         raise DataError(
             f"Cannot read {str(path)[:200]}: {error.strerror or error}. "
-            "Close it in other programs, and check its name and permissions."
+            "Close it in other programs, and check its name and permissions.",
+            code="file-unreadable",
         ) from None
     return table
 
@@ -91,7 +99,12 @@ def _read_file(path: Path, options: ReadOptions, wanted: Sequence[str]) -> "Tabl
 def _refuse_idle(options: ReadOptions, takes: tuple[str, ...], subject: str) -> None:
     for name in ("sheet", "encoding"):
         if getattr(options, name) is not None and name not in takes:
-            raise OptionError(f"--{name} does not apply to {subject}. Leave it out.")
+            raise OptionError(
+                f"--{name} does not apply to {subject}. Leave it out.",
+                code="option-not-applicable",
+                option=name,
+                remedies=[Remedy(f"Leave out --{name}", sets={name: None})],
+            )
 
 
 def _with_notation(table: "Table", options: ReadOptions) -> "Table":

@@ -188,7 +188,7 @@ class Table:
                 *(finding.message for finding in self.findings),  # A sheet or encoding may be why.
                 remedy,
             )
-            raise DataError(" ".join(sentences).strip())
+            raise DataError(" ".join(sentences).strip(), code="column-not-found", column=absent[0])
 
     def column(self, name: str) -> Column:
         """The column of this name, in any letter case and spacing."""
@@ -198,7 +198,9 @@ class Table:
         if len(places) > 1:
             raise DataError(
                 f"{self.title} has {len(places)} columns named {name!r}: numbers "
-                f"{listing(place + 1 for place in places)}. Give each its own name."
+                f"{listing(place + 1 for place in places)}. Give each its own name.",
+                code="column-name-repeated",
+                column=name,
             )
         return self.at(places[0])
 

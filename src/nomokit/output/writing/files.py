@@ -45,7 +45,11 @@ def check_file(path: PathName, inputs: Sequence[PathName] = ()) -> None:
     with explained(path):
         target = real_path(path)
         if target.is_dir():
-            raise OutputError(f"{path} is a folder. Give the name of a file.")
+            raise OutputError(
+                f"{path} is a folder. Give the name of a file.",
+                code="output-is-folder",
+                option="out",
+            )
         refuse_input(target, inputs)
         if not (target.is_file() and target.stat().st_size == 0):
             refuse_foreign(target.parent, target.name, read_receipts(target.parent))
@@ -82,5 +86,7 @@ def explained(path: PathName) -> Iterator[None]:
         raise OutputError(
             f"{path} could not be written: {error.strerror or error}. Earlier results are as they "
             "were. Check that the place is a folder you can write to, that the disk has room, "
-            "and that no other program has the files open."
+            "and that no other program has the files open.",
+            code="output-not-written",
+            option="out",
         ) from error

@@ -63,7 +63,9 @@ def refuse_input(path: Path, inputs: Iterable[PathName]) -> None:
     if path.exists() and any(os.path.exists(each) and path.samefile(each) for each in inputs):
         raise OutputError(
             f"{path} is an input of this run, and the output would replace it. "
-            "Choose another place for the output."
+            "Choose another place for the output.",
+            code="output-is-input",
+            option="out",
         )
 
 
@@ -74,5 +76,7 @@ def refuse_foreign(folder: Path, name: str, receipts: Iterable[Receipt]) -> None
         finding = "was changed after nomokit wrote it" if mine else "was not written by nomokit"
         raise OutputError(
             f"{folder / name} already exists and {finding}, so it is not replaced. "
-            "Move or delete it, or choose another place for the output."
+            "Move or delete it, or choose another place for the output.",
+            code="output-not-ours",
+            option="out",
         )

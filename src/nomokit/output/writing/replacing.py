@@ -27,7 +27,11 @@ def check_replaceable(path: PathName, names: Collection[str], inputs: Sequence[P
     with explained(path):
         folder = real_path(path)
         if folder.exists() and not folder.is_dir():
-            raise OutputError(f"{path} is a file, and results go into a folder. Name a folder.")
+            raise OutputError(
+                f"{path} is a file, and results go into a folder. Name a folder.",
+                code="output-is-file",
+                option="out",
+            )
         receipts = read_receipts(folder)
         for name in (*names, *(each.name for each in receipts if each.in_results)):
             refuse_input(folder / name, inputs)
@@ -98,7 +102,9 @@ def _swap(folder: Path, outgoing: Iterable[str], new: Path, incoming: Iterable[s
         except OSError as error:
             raise OutputError(
                 f"{folder} could not be written ({error.strerror}), nor put back as it was. "
-                f"The rest of the earlier results are in {old}."
+                f"The rest of the earlier results are in {old}.",
+                code="output-not-restored",
+                option="out",
             ) from error
         shutil.rmtree(old, ignore_errors=True)
         raise

@@ -36,7 +36,9 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> T
     head = list(islice(source.records(), HEAD_ROWS))
     cells = [record.cells for record in head]
     if not any(cell.strip() for row in cells for cell in row):
-        raise DataError(f"{path.name} is empty. Give a table with a row of column names.")
+        raise DataError(
+            f"{path.name} is empty. Give a table with a row of column names.", code="file-empty"
+        )
     header = head[find_header(cells, wanted).place]
     columns = source.regular_columns(header)
     if columns is None:
@@ -47,7 +49,11 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> T
     table = laid_out(path.stem, names, [Column(c) for c in columns], rows, Notation(decimal))
     if options.encoding or data.isascii() or encoding.lower().startswith("utf"):
         return table
-    guess = note(f"Read {path.name} as {encoding} text. If letters look wrong, give --encoding.")
+    guess = note(
+        f"Read {path.name} as {encoding} text. If letters look wrong, give --encoding.",
+        code="encoding-guessed",
+        option="encoding",
+    )
     return replace(table, findings=(guess, *table.findings))
 
 
@@ -65,7 +71,9 @@ def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
         raise DataError(
             f"{path.name} is not {encoding} text, or holds control characters. "
             "Give its encoding with --encoding, or save it "
-            "as CSV UTF-8 or as an Excel workbook."
+            "as CSV UTF-8 or as an Excel workbook.",
+            code="encoding-does-not-fit",
+            option="encoding",
         )
     return data.removesuffix(b"\x1a"), encoding
 
@@ -171,12 +179,16 @@ class _Text:
             raise DataError(
                 f"Row {record.row} of {self.name} has {count(len(cells), 'cell')}, but the header "
                 f"in row {header.row} has {width}. Correct the row, and put quotes round any value "
-                f"that holds {self.delimiter!r}."
+                f"that holds {self.delimiter!r}.",
+                code="row-width-differs",
+                rows=[record.row],
             )
         return (cells + [""] * width)[:width]
 
     def _open_quote(self, row: int) -> DataError:
         return DataError(
             f"Row {row} of {self.name} opens a quotation mark that runs on into later rows. "
-            "Close it or remove it."
+            "Close it or remove it.",
+            code="quote-not-closed",
+            rows=[row],
         )

@@ -36,7 +36,8 @@ def read_frame(source: Any) -> Table:
         return _from_arrow_table("data", source.to_arrow())
     raise DataError(
         f"Cannot read patients from a {type(source).__name__}. Give a file's path, a pandas or "
-        "Polars DataFrame, or a dictionary of values."
+        "Polars DataFrame, or a dictionary of values.",
+        code="not-a-table",
     )
 
 
@@ -48,7 +49,9 @@ def read_parquet(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Tab
             limits.ROWS.check(file.metadata.num_rows, path.name)
             table = file.read()
     except (pa.ArrowException, OSError) as error:
-        raise DataError(f"Cannot read {path.name} as Parquet ({error}). Save it again.") from None
+        raise DataError(
+            f"Cannot read {path.name} as Parquet ({error}). Save it again.", code="file-unreadable"
+        ) from None
     index = [name for name in table.column_names if name.startswith("__index_level_")]
     return _from_arrow_table(path.stem, table.drop_columns(index))
 
@@ -88,7 +91,10 @@ def _from_mapping(given: Mapping[Any, Any]) -> Table:
         for value in (v.tolist() if hasattr(v, "tolist") else v for v in given.values())
     ]
     if len(sizes := {len(column) for column in columns}) > 1:
-        raise DataError("The dictionary's columns differ in length. Give each one value a patient.")
+        raise DataError(
+            "The dictionary's columns differ in length. Give each one value a patient.",
+            code="column-lengths-differ",
+        )
     return numbered("data", given, max(sizes, default=1), lambda at: from_objects(columns[at]))
 
 

@@ -59,7 +59,8 @@ def read_labelled(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Ta
             value_labels = {n: formats.get(f, {}) for n, f in about.variable_to_label.items()}
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise DataError(
-            f"Cannot read {path.name} ({error}). Save it again, or give --encoding."
+            f"Cannot read {path.name} ({error}). Save it again, or give --encoding.",
+            code="file-unreadable",
         ) from None
 
     def fetch(place: int) -> Column:

@@ -73,7 +73,13 @@ def laid_out(
     if len(kept) == 1:  # An empty row here is a patient with a missing value.
         filled[:last] = True
     if gaps := np.count_nonzero(~filled[:last]):
-        findings.append(note(f"Skipped {count(gaps, 'empty row')} inside the table."))
+        findings.append(
+            note(
+                f"Skipped {count(gaps, 'empty row')} inside the table.",
+                code="empty-rows-skipped",
+                rows=rows[:last][~filled[:last]],
+            )
+        )
     return replace(table.keeping(filled), findings=tuple(findings))
 
 
@@ -108,7 +114,13 @@ def _drop_footer(table: Table, filled: Bools) -> list[Problem]:
             break
         filled[place] = False
         what = "a remark" if remark else "a summary"
-        findings.append(note(f"Skipped row {table.rows[place]}, {what} under the table."))
+        findings.append(
+            note(
+                f"Skipped row {table.rows[place]}, {what} under the table.",
+                code="footer-skipped",
+                rows=[table.rows[place]],
+            )
+        )
     return findings[::-1]
 
 

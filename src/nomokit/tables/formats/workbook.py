@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
@@ -19,7 +19,7 @@ from python_calamine import (
 
 from nomokit import limits
 from nomokit.errors import DataError
-from nomokit.problems import note
+from nomokit.problems import Remedy, note
 from nomokit.spec.reading import ReadOptions
 from nomokit.tables.formats.cells import cell_text, from_objects
 from nomokit.tables.formats.layout import HEAD_ROWS, Header, decimal_of, find_header, laid_out
@@ -53,10 +53,15 @@ def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Ta
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(
             f"Cannot read {path.name} as a workbook ({error}). "
-            "Save it again as .xlsx or CSV, without a password."
+            "Save it again as .xlsx or CSV, without a password.",
+            code="file-unreadable",
         ) from None
     if others := [name for name in names if name != sheet.name]:
-        said = note(f"Read sheet {sheet.name!r}, and not {quoted(others, last='or')}.")
+        said = note(
+            f"Read sheet {sheet.name!r}, and not {quoted(others, last='or')}.",
+            code="sheet-chosen",
+            option="sheet",
+        )
         return replace(table, findings=(said, *table.findings))
     return table
 
@@ -138,9 +143,16 @@ def _candidates(book: CalamineWorkbook, path: Path, asked: str | None) -> list[s
     if name_key(asked) not in by_key:
         raise DataError(
             f"{path.name} has no sheet {asked!r}.{suggestion(asked, names)} "
-            f"Choose from {quoted(names, 20)}."
+            f"Choose from {quoted(names, 20)}.",
+            code="sheet-not-found",
+            option="sheet",
+            remedies=_choosing(names),
         )
     return [asked if asked in names else by_key[name_key(asked)]]
+
+
+def _choosing(names: Iterable[str]) -> list[Remedy]:
+    return [Remedy(f"Read sheet {name!r}", sets={"sheet": name}) for name in names]
 
 
 def _opened(book: CalamineWorkbook, name: str, merges: bool, wanted: Sequence[str]) -> _Sheet:
@@ -151,13 +163,18 @@ def _opened(book: CalamineWorkbook, name: str, merges: bool, wanted: Sequence[st
 
 def _chosen(sheets: list[_Sheet], path: Path, wanted: Sequence[str]) -> _Sheet:
     if not sheets:
-        raise DataError(f"{path.name} has no values to read. Check the file and --sheet.")
+        raise DataError(
+            f"{path.name} has no values to read. Check the file and --sheet.", code="file-empty"
+        )
     most = max(sheet.header.matches for sheet in sheets)
     best = [sheet for sheet in sheets if sheet.header.matches == most]
     if len(best) > 1 and most >= min(2, len(wanted)) > 0:
         raise DataError(
             f"Sheets {quoted(sheet.name for sheet in best)} of {path.name} each have the columns. "
-            "Choose one with --sheet."
+            "Choose one with --sheet.",
+            code="sheet-in-doubt",
+            option="sheet",
+            remedies=_choosing(sheet.name for sheet in best),
         )
     return max(best, key=lambda sheet: sheet.cells.height * sheet.cells.width)
 
