@@ -18,7 +18,8 @@ class Limit:
         if amount > self.most:
             raise LimitError(
                 f"{subject} has {amount:,.0f} {self.unit}; the limit is {self.most:,}. "
-                + self.remedy
+                + self.remedy,
+                code="past-limit",
             )
 
 
@@ -34,4 +35,6 @@ THRESHOLDS = Limit(100, "cut-offs", "The decision curve covers every threshold."
 STUDIES = Limit(1_000, "rows of results", "Give one row a study, and pool one question at a time.")
 POOLED_MODELS = Limit(100, "models", "Pool fewer at a time: every pair of them is compared.")
 FORMULA_CHARACTERS = Limit(100_000, "characters", "Use '.' for all other columns.")
+EXPRESSION_CHARACTERS = Limit(20_000, "characters", "Split it into several derived columns.")
+EXPRESSION_DEPTH = Limit(50, "levels of nesting", "Split it into several derived columns.")
 MODEL_FILE_BYTES = Limit(50_000_000, "bytes", "Check that this is a nomokit model file.")
