@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nomokit.api.memory import reusing_memory
 from nomokit.problems import Problem
 
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ def working(bar: bool = False) -> Iterator["Progress"]:
         "First run: compiling for this computer, which takes some seconds. Later runs skip this."
     )
     with ExitStack() as stack:
-        stack.enter_context(reusing_memory())
         stack.enter_context(
             on_first_compile(lambda: console.print(notice, style="dim", soft_wrap=True))
         )

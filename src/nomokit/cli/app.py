@@ -7,6 +7,7 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
+from nomokit.api.memory import keep_freed_memory
 from nomokit.errors import NomokitError
 from nomokit.version import __version__
 
@@ -60,6 +61,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Importing makes many objects and no garbage, and a command is short.
     gc.set_threshold(200_000, 100, 100)
+    keep_freed_memory()
     try:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:

@@ -1,6 +1,8 @@
 """The look that all figures share, and the quick way to start one."""
 
 import logging
+import re
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,23 +54,52 @@ _SETTINGS: dict[Any, Any] = {
 _DEFAULTS: dict[Any, Any] = {
     key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"
 }
+_DRAWING = threading.RLock()
+_MISSING_GLYPH = re.compile("(?s)Glyph .* missing from|Matplotlib currently does not")
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Build and save figures inside this. It neither uses nor changes the user's own settings."""
-    font_log = logging.getLogger("matplotlib.font_manager")
-    level = font_log.level
-    with mpl.rc_context(), warnings.catch_warnings():
+    """Build and save figures inside this. It neither uses nor changes the user's own settings.
+
+    matplotlib has one set of settings and fonts for the whole process, so threads take turns.
+    """
+    with _DRAWING, mpl.rc_context(), _without_glyph_warnings(), _without_font_log():
         dict.update(mpl.rcParams, _DEFAULTS)
         mpl.rcParams.update(_SETTINGS | {"font.family": list(font_families())})
-        # Saving names the missing font once, in place of a warning for each character and weight.
-        warnings.filterwarnings("ignore", "(?s)Glyph .* missing from|Matplotlib currently does not")
-        font_log.setLevel(logging.ERROR)
-        try:
-            yield
-        finally:
-            font_log.setLevel(level)
+        yield
+
+
+@contextmanager
+def _without_glyph_warnings() -> Iterator[None]:
+    """Saving names a missing font once, in place of a warning for each character and weight.
+
+    Not `catch_warnings`, which would undo or outlast what other threads do to the filters.
+    """
+    ours = ("ignore", _MISSING_GLYPH, UserWarning, None, 0)
+    before: Any = warnings.filters
+    before.insert(0, ours)
+    try:
+        yield
+    finally:
+        # Another thread's `catch_warnings` may have put a copy of the list in its place.
+        now: Any = warnings.filters
+        for filters in (before, now):
+            filters[:] = [each for each in filters if each is not ours]
+
+
+@contextmanager
+def _without_font_log() -> Iterator[None]:
+    log, thread = logging.getLogger("matplotlib.font_manager"), threading.get_ident()
+
+    def passes(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR or threading.get_ident() != thread
+
+    log.addFilter(passes)
+    try:
+        yield
+    finally:
+        log.removeFilter(passes)
 
 
 class HouseFigure(Figure):
