@@ -1,35 +1,77 @@
 """Discrimination straight from arrays."""
 
+import math
+from dataclasses import dataclass
+from typing import overload
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nomokit.api.running import warn, working
 from nomokit.arrays import Floats, Statuses
 from nomokit.errors import DataError
-from nomokit.metrics.estimate import Estimate, concordance_estimate
+from nomokit.metrics.estimate import Estimate, concordance_estimate, wald
 from nomokit.problems import flag
 from nomokit.wording import count, quoted
 
 
-def auc(outcome: ArrayLike, risk: ArrayLike, *, event: object = None) -> Estimate:
+@dataclass(frozen=True, kw_only=True)
+class AucDifference(Estimate):
+    """One score's AUC less another's on the same patients, with DeLong's paired test.
+
+    `z` and the two-sided `p` are NaN if the difference has no variance, as for equal rankings.
+    """
+
+    z: float
+    p: float
+    first: Estimate
+    second: Estimate
+
+
+@overload
+def auc(
+    outcome: ArrayLike, risk: ArrayLike, *, versus: None = None, event: object = None
+) -> Estimate: ...
+@overload
+def auc(
+    outcome: ArrayLike, risk: ArrayLike, *, versus: ArrayLike, event: object = None
+) -> AucDifference: ...
+def auc(
+    outcome: ArrayLike, risk: ArrayLike, *, versus: ArrayLike | None = None, event: object = None
+) -> Estimate:
     """The area under the ROC curve, with DeLong's 95% interval.
 
     `outcome` is 0/1, true/false or yes/no, unless `event` names the value that means the event.
     `risk` is any score that is higher with more risk. An AUC below 0.5 is never flipped.
+    With `versus`, a second score on any scale, the result is the AUC of `risk` less its AUC.
     """
     from nomokit.fitting.samples import Sample
     from nomokit.metrics import roc
     from nomokit.metrics.weighting import Horizon
 
-    _check_aligned(outcome=outcome, risk=risk)
-    status, score = _events(outcome, "outcome", event), _numbers(risk, "risk")
+    given = {"risk": risk} | ({} if versus is None else {"versus": versus})
+    _check_aligned(outcome=outcome, **given)
+    status = _events(outcome, "outcome", event)
+    scores = [_numbers(values, name) for name, values in given.items()]
     if status.all():
         raise DataError(
             "Every patient has the event. Patients without it are needed too.", code="only-events"
         )
     with working():
-        found = roc.auc(Horizon(Sample.of(status, None), 0), score, np.argsort(score))
-    return _reported("AUC", found.value, found.se, status)
+        seen = Horizon(Sample.of(status, None), 0)
+        found = [roc.auc(seen, score, np.argsort(score)) for score in scores]
+    first = _reported("AUC", found[0].value, found[0].se, status)
+    if versus is None:
+        return first
+    second = _reported("AUC of 'versus'", found[1].value, found[1].se, status)
+    return _difference(first, second, (found[0] - found[1]).se)
+
+
+def _difference(first: Estimate, second: Estimate, se: float) -> AucDifference:
+    gap = wald(first.value - second.value, se, -1, 1)
+    z = gap.value / se if se > 0 else math.nan
+    p = math.erfc(abs(z) / math.sqrt(2))
+    return AucDifference(**vars(gap), z=z, p=p, first=first, second=second)
 
 
 def concordance(

@@ -1,5 +1,6 @@
 """The public model, and how every verb accepts one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -32,6 +33,11 @@ class Model:
         return self.value.horizons
 
     @property
+    def times(self) -> tuple[float, ...]:
+        """Every time at which it stores a risk: the horizons, and any grid for its curve."""
+        return self.value.baseline.times if self.value.baseline else ()
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         """The columns that `predict` needs."""
         return tuple(predictor.name for predictor in self.value.design.inputs)
@@ -44,17 +50,40 @@ class Model:
         return coefficient_table(self.value)
 
     @property
+    def covariance(self) -> "DataFrame | None":
+        """The covariance of `coefficients`, labelled by term; None if the model has none."""
+        from nomokit.api.model_numbers import covariance_table
+
+        return covariance_table(self.value)
+
+    @property
     def equation(self) -> str:
         """The full equation, with enough digits to reproduce the risk."""
         from nomokit.output.exports.equation import equation_text
 
         return equation_text(self.value)
 
-    def predict(self, patients: "Source", **options: Any) -> "DataFrame":
-        """Risks for new patients; see `nomokit.predict`."""
+    def predict(
+        self, patients: "Source", *, horizons: float | Iterable[float] | None = None, **options: Any
+    ) -> "DataFrame":
+        """Risks for new patients; see `nomokit.predict`. `horizons` may be any of `times`."""
+        from nomokit.api.model_numbers import at_times
         from nomokit.api.predict import predict
 
-        return predict(self, patients, **options)
+        if horizons is None:
+            return predict(self, patients, **options)
+        several = isinstance(horizons, Iterable) and not isinstance(horizons, str)
+        times = list(horizons) if several else [horizons]  # type: ignore[arg-type]
+        return predict(Model(at_times(self.value, times or self.horizons)), patients, **options)
+
+    def curve(self, patient: "Source", **options: Any) -> "DataFrame":
+        """One patient's risk by each of `times`: the columns time, risk, lower and upper.
+
+        The 95% limits are NaN if the model has none. `attrs["note"]` is the note of `predict`.
+        """
+        from nomokit.api.model_numbers import curve_table
+
+        return curve_table(self.times, self.predict(patient, horizons=self.times, **options))
 
     def nomogram(self, out: str | PathLike[str] | None = None, **options: Any) -> "Figure":
         """The nomogram as a matplotlib figure; see `nomokit.nomogram`."""

@@ -5,7 +5,7 @@ from nomokit.api.demo import demo, example
 from nomokit.api.develop import Development, develop, fit
 from nomokit.api.export import export
 from nomokit.api.inspect import Inspection, inspect
-from nomokit.api.metrics import auc, concordance
+from nomokit.api.metrics import AucDifference, auc, concordance
 from nomokit.api.model import Model, load
 from nomokit.api.models import models
 from nomokit.api.nomogram import nomogram
@@ -25,6 +25,7 @@ from nomokit.errors import (
 from nomokit.metrics.estimate import Estimate
 
 __all__ = [
+    "AucDifference",
     "Comparison",
     "DataError",
     "Development",
