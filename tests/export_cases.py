@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from random_models import KINDS, model_on, random_model
+from random_models import EXPRESSION_TERMS, KINDS, model_on, random_model
 
 from nomokit.model.design import Design
 from nomokit.model.model import Origin
@@ -61,6 +61,10 @@ def without_baseline():
     return replace(model, baseline=None, covariance=None, horizons=()), columns
 
 
+def expressions():
+    return random_model(8, "survival", EXPRESSION_TERMS, lookup=False)
+
+
 def without_predictors():
     model, _ = random_model(7, "binary", ("age",), lookup=False, rows=60)
     model = replace(model, design=Design((), ()), coefficients=(), centre=(), covariance=())
@@ -69,7 +73,7 @@ def without_predictors():
 
 CASES = {kind: random_model(seed, kind) for seed, kind in enumerate(KINDS)} | {
     case.__name__: case()
-    for case in (far_from_zero, odd_text, without_baseline, without_predictors)
+    for case in (far_from_zero, odd_text, expressions, without_baseline, without_predictors)
 }
 
 

@@ -27,6 +27,14 @@ TERMS = (
     "height * pulse",
     "arm * rcs(dose, 3)",
 )
+EXPRESSION_TERMS = (
+    "I((age / 10)^-2) + I(age^0.5 * log(age))",
+    "rcs(I(weight / (height / 100)^2), 3)",
+    "I(stage in ('III', 'IV')) * I(max(psa - 4, 0))",
+    "log(I(ifelse(sex == 'male', size, size * 2) / cores) + 1)",
+    "lsp(pressure, [120, 140]) * arm",
+    "lsp(log(volume), [3.8])",
+)
 LEVELS = {
     "stage": ("I", "II", "III", "IV"),
     "sex": ("female", "male"),

@@ -37,4 +37,6 @@ POOLED_MODELS = Limit(100, "models", "Pool fewer at a time: every pair of them i
 FORMULA_CHARACTERS = Limit(100_000, "characters", "Use '.' for all other columns.")
 EXPRESSION_CHARACTERS = Limit(20_000, "characters", "Split it into several derived columns.")
 EXPRESSION_DEPTH = Limit(50, "levels of nesting", "Split it into several derived columns.")
+TERM_PARTS = Limit(150, "parts", "Split it into several terms, or use --derive.")
+TERM_WRITTEN_OUT = Limit(2_000, "parts when written as SQL", "Nest less, or use --derive.")
 MODEL_FILE_BYTES = Limit(50_000_000, "bytes", "Check that this is a nomokit model file.")

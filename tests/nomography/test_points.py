@@ -7,6 +7,7 @@ from awkward_models import awkward_model, stated_model, two_lines
 from random_models import KINDS, TERMS, random_model
 
 from nomokit.errors import ModelError
+from nomokit.expressions import parse
 from nomokit.model.predictors import Numeric
 from nomokit.model.terms import Basis, Lookup
 from nomokit.nomography.points import points_scale, required_scale
@@ -34,7 +35,7 @@ def test_points_by_hand():
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))
 def test_points_give_back_the_risk(terms, seed, kind):
     model, columns = random_model(seed, kind, terms)
-    scale, columns = points_scale(model), model.design.with_ratios(columns)
+    scale, columns = points_scale(model), model.design.with_derived(columns)
     points = np.array([scale.points(effect, effect.value(columns)) for effect in scale.effects])
     for horizon in model.risk_horizons:
         risk = model.risk(scale.linear_predictor(points.sum(axis=0)), horizon)
@@ -83,7 +84,7 @@ def test_a_range_can_come_from_readings_or_from_the_parts_of_a_ratio():
         Numeric("psa"),
         Numeric("volume", range=(20, 120)),
         Numeric("cores", range=(10, 20)),
-        Numeric("density", ratio=("volume", "cores")),
+        Numeric("density", expression=parse("volume / cores")),
     ]
     lookup = Basis("psa", Lookup((0.0, 10.0, 50.0), (0.0, 1.0, 2.0)))
     psa, density = points_scale(stated_model(predictors, [lookup, "density"], [1, -0.1])).domains
@@ -98,7 +99,7 @@ def test_a_range_can_come_from_readings_or_from_the_parts_of_a_ratio():
         (stated_model([Numeric("a")], ["a"], [1]), "no range for 'a'"),
         (
             stated_model([Numeric("a", range=(0, 9))], [Basis("a", transform="log")], [1]),
-            "starts at 0, where its logarithm",
+            "is 0 to 9, but its logarithm",
         ),
     ],
 )

@@ -53,7 +53,7 @@ def test_each_value_is_in_one_printed_band_and_gets_its_score(seed):
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))
 def test_rounding_costs_under_one_score_a_predictor_and_nothing_on_average(seed, kind):
     model, columns = random_model(seed, kind, TERMS[:12], rows=2000)
-    card, columns = card_of(model), model.design.with_ratios(columns)
+    card, columns = card_of(model), model.design.with_derived(columns)
     gaps = card.score(columns) - (model.linear_predictor(columns) - card.origin) / card.unit
     assert np.abs(gaps).max() < 0.5 * len(card.items)
     assert abs(gaps.mean()) < 0.15

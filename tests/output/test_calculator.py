@@ -9,8 +9,9 @@ import pytest
 from awkward_models import stated_model, two_lines
 from playwright.sync_api import sync_playwright
 from programs import require_program
-from random_models import KINDS, TERMS, random_model
+from random_models import EXPRESSION_TERMS, KINDS, TERMS, random_model
 
+from nomokit.expressions import parse
 from nomokit.model.file import model_data
 from nomokit.model.model import Origin
 from nomokit.model.outcome import Outcome
@@ -85,7 +86,7 @@ def fill(page, **values):
         page.get_by_label(label).first.fill(text)
 
 
-@pytest.mark.parametrize("terms", [TERMS, MORE_TERMS])
+@pytest.mark.parametrize("terms", [TERMS, MORE_TERMS, EXPRESSION_TERMS])
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))
 def test_risks_and_intervals_agree_with_python(show, seed, kind, terms):
     model, columns = random_model(seed, kind, terms)
@@ -98,7 +99,7 @@ def test_risks_and_intervals_agree_with_python(show, seed, kind, terms):
         assert shown[:, at] == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize("terms", [TERMS, MORE_TERMS])
+@pytest.mark.parametrize("terms", [TERMS, MORE_TERMS, EXPRESSION_TERMS])
 def test_the_path_is_the_one_that_python_draws(show, terms):
     model, columns = random_model(5, "survival", terms)
     page, scale = show(model), points_scale(model)
@@ -155,7 +156,7 @@ def test_values_outside_the_range_are_marked_and_impossible_ones_refused(show):
         Numeric("psa", range=(1, 50)),
         Numeric("volume", range=(10, 100)),
         Numeric("cores", range=(0, 20)),
-        Numeric("density", range=(1, 8), ratio=("volume", "cores")),
+        Numeric("density", range=(1, 8), expression=parse("volume / cores")),
     ]
     page = show(stated_model(predictors, [Basis("psa", transform="log"), "density"], [1, -0.2]))
     fill(page, psa="50", volume="40", cores="10")

@@ -13,6 +13,7 @@ from nomokit.model.terms import Basis, Term
 from nomokit.output.exports.equation import equation_file, equation_text
 
 FUNCTIONS = {name: getattr(math, name) for name in ("exp", "log", "log2", "log10", "sqrt")}
+FUNCTIONS["ifelse"] = lambda test, then, otherwise: then if test else otherwise
 LEVEL = r'"(?:[^"\\]|\\.)*"'
 
 

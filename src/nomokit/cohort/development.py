@@ -18,6 +18,7 @@ from nomokit.model.predictors import Numeric
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import CohortOptions
 from nomokit.tables.column_types import Typed, as_category, as_found, as_numbers
+from nomokit.tables.dates import holds_dates
 from nomokit.tables.identifiers import is_serial_number
 from nomokit.tables.labels import with_labels
 from nomokit.tables.reading import Source, read_table, require_rows
@@ -102,8 +103,7 @@ def _expanded(
     if not formula.rest:
         return formula, []
     table = observed.table
-    own = set(formula.terms)
-    added = {term[0].column for term in formula.expanded(table.names).terms if term not in own}
+    added = set(formula.unnamed(table.names))
     limits.CANDIDATES.check(len(added), "The formula")
     roles = {table.column(name).name: "groups the patients" for name in groupings}
     roles |= {table.column(name).name: "auxiliary" for name in options.auxiliary}
@@ -129,6 +129,16 @@ def _expanded(
 def _inputs(table: Table, formula: Formula) -> list[Typed]:
     numeric, factors = formula.numeric_columns, formula.factor_columns
     columns = [table.column(name) for name in formula.predictor_columns]
+
+    for column in (table.column(name) for name in sorted(formula.calculated_columns)):
+        if holds_dates(column):
+            raise FormulaError(
+                f"Column {column.name!r} holds dates, which I() cannot take. Make a column of the "
+                "duration or year with --derive, and name that column in the formula.",
+                code="belongs-to-preparation",
+                column=column.name,
+                option="formula",
+            )
 
     def typed(column: Column) -> Typed:
         return _typed(column, column.name in numeric, column.name in factors)

@@ -10,8 +10,10 @@ import pyarrow as pa
 from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.mapping import NameMap
 from nomokit.errors import DataError
+from nomokit.model.deriving import undefined_rows
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.model.terms import Basis
 from nomokit.problems import Problem, Remedy
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.numbers import Numbers, missing_note, read_numbers
@@ -128,13 +130,14 @@ def _truth_codes(own: dict[str, float], keys: Sequence[str]) -> dict[str, float]
 
 
 def without_value(design: Design, columns: Columns) -> Iterator[tuple[str, str, Bools]]:
-    """Each ratio or transform that some rows cannot take: its name, its input and those rows."""
-    for name, (_, divisor) in design.ratios.items():
-        if (zero := columns[divisor] == 0).any():
-            yield name, divisor, zero
-    complete = design.with_ratios(columns)
-    bases = {b.subject: b for term in design.terms for b in term.bases if b.transform != "none"}
-    for subject, basis in bases.items():
-        values = complete[basis.predictor]
-        if (refused := np.isnan(basis.transformed(values)) & ~np.isnan(values)).any():
-            yield subject, design.ratios.get(basis.predictor, [basis.predictor])[0], refused
+    """Each expression or transform that some rows cannot take: its name, an input and the rows."""
+    complete = design.with_derived(columns)
+    bases = [Basis(name) for name in design.derived]
+    bases += (basis for term in design.terms for basis in term.bases if not basis.is_direct)
+    seen = {name: np.isnan(complete[name]) for name in design.derived}
+    for subject, basis in {basis.subject: basis for basis in bases}.items():
+        rows = undefined_rows(basis, design, complete)
+        if basis.predictor in seen and not basis.is_direct:
+            rows &= ~seen[basis.predictor]
+        if rows.any():
+            yield subject, design.inputs_of(basis.predictor)[-1], rows

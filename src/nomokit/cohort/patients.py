@@ -66,7 +66,7 @@ def _batch_findings(
 
 
 def _measurements(design: Design, columns: Columns) -> list[tuple[Numeric, np.ndarray]]:
-    complete = design.with_ratios(columns)
+    complete = design.with_derived(columns)
     return [(p, complete[p.name]) for p in design.predictors if isinstance(p, Numeric)]
 
 

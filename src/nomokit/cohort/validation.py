@@ -202,7 +202,7 @@ def _for_model(
             rows=table.rows[rows],
         )
     findings = list(_follow_up_flags(observed, model))
-    complete = design.with_ratios(columns)
+    complete = design.with_derived(columns)
     for predictor in design.predictors:
         if isinstance(predictor, Numeric):
             findings += scale_findings(predictor, complete[predictor.name], options.accept_shift)

@@ -29,7 +29,7 @@ class Shift:
 
 
 def case_mix(model: Model, cohort: Cohort) -> tuple[Shift, ...]:
-    columns, shifts = model.design.with_ratios(cohort.columns), []
+    columns, shifts = model.design.with_derived(cohort.columns), []
     for predictor in model.design.predictors:
         values = columns[predictor.name]
         known = values[~np.isnan(values)]
@@ -73,7 +73,7 @@ def local_refit(model: Model, patients: Patients, end: float) -> LocalRefit | No
 
 def summarised_here(design: Design, patients: Patients, everything: bool) -> Design:
     """Local summaries; unless for `everything`, only where there is no range, so axes stay put."""
-    columns = design.with_ratios(patients.completed[0])
+    columns = design.with_derived(patients.completed[0])
     predictors = tuple(
         p.summarised(columns[p.name])
         if everything or (isinstance(p, Numeric) and not p.range)

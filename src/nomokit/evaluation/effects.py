@@ -12,7 +12,7 @@ from nomokit.metrics.estimate import Band, Estimate, ratio
 from nomokit.metrics.hazards import Test
 from nomokit.model.model import Z95, Model
 from nomokit.model.predictors import Categorical, Numeric
-from nomokit.model.terms import Basis, Cut, Levels, Line, Polynomial, Spline
+from nomokit.model.terms import Basis, Curve, Cut, Levels
 from nomokit.wording import number
 
 _MOST_SETTINGS = 8
@@ -58,7 +58,10 @@ def _shaped(model: Model) -> list[str]:
 
 
 def _groups(model: Model, name: str) -> dict[str, float] | None:
-    """For a category or a cut: each group's label and a value in it, the reference first."""
+    """Each group's label and a value in it, the reference first; None for a curve or a line."""
+    predictor = model.design.by_name[name]
+    if isinstance(predictor, Numeric) and predictor.is_condition:
+        return {"no": 0.0, "yes": 1.0}
     shapes = {basis.shape for basis in _bases(model, name)}
     shape = next(iter(shapes))
     if isinstance(shape, Levels):
@@ -136,14 +139,14 @@ def _changes(model: Model, name: str) -> tuple[list[str], list[float]]:
         )
         return ["per unit" if step == 1 else f"per {number(step)} units"], [0.0, step]
     only = next(iter(bases))
-    if len(bases) == 1 and only.shape == Line() and "log" in only.transform and not only.shift:
+    if bases == {Basis(name, transform=only.transform)} and "log" in only.transform:
         return ["per doubling"], [1.0, 2.0]
     for tail in (0.25, 0.1, 0.01):
         low, high = (_quantile(model, name, level) for level in (tail, 1 - tail))
         if low < high:
             break
     # A curve may turn, which its two ends alone would hide.
-    turns = any(isinstance(basis.shape, Spline | Polynomial) for basis in bases)
+    turns = any(isinstance(basis.shape, Curve) or basis.expression for basis in bases)
     middle = _quantile(model, name, 0.5)
     values = [low, middle, high] if turns and low < middle < high else [low, high]
     return [f"{number(value)} vs {number(low)}" for value in values[1:]], values
@@ -210,7 +213,7 @@ def _curved_columns(bases: tuple[Basis, ...], predictors: tuple[str, ...]) -> li
     """The columns of a term in which any of these predictors is past its straight-line part."""
     flags = [
         [
-            at > 0 and isinstance(b.shape, Spline | Polynomial) and b.predictor in predictors
+            at > 0 and isinstance(b.shape, Curve) and b.predictor in predictors
             for at in range(len(b.names))
         ]
         for b in reversed(bases)

@@ -12,6 +12,7 @@ from nomokit.errors import DataError
 from nomokit.fitting.imputation import Draw, Imputer
 from nomokit.fitting.samples import Sample
 from nomokit.fitting.variables import Variable
+from nomokit.model.deriving import refuse_undefined_terms
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis, Levels, Term
@@ -61,7 +62,12 @@ def impute(
     found = [
         Imputation(imputer, draws, own, tuple(p.name for p in helpers), lacking) for own in names
     ]
-    return [(each, tuple(map(each.own, completed))) for each in found]
+    filled = [(each, tuple(map(each.own, completed))) for each in found]
+    for (cohort, design), (_, own) in zip(readings, filled, strict=True):
+        if design is not None and design.derived:
+            for columns in own:
+                refuse_undefined_terms(design, columns, cohort.rows)
+    return filled
 
 
 class _Joint:
@@ -119,17 +125,21 @@ class _Joint:
     def _input(self, predictor: Predictor, values: Floats, source: str) -> str:
         codings = self._codings.setdefault((source, np.packbits(np.isnan(values)).tobytes()), [])
         for name in codings:
-            if np.array_equal(self.columns[name], values, equal_nan=True):
+            # An expression goes by a category's levels, not by their codes.
+            alike = getattr(self._predictors[name], "levels", ()) == getattr(
+                predictor, "levels", ()
+            )
+            if alike and np.array_equal(self.columns[name], values, equal_nan=True):
                 return name
         codings.append(name := str(len(self.columns)))
         self.columns[name], self._predictors[name] = values, replace(predictor, name=name)
         return name
 
     def _add_terms(self, design: Design, names: dict[str, str]) -> None:
-        for own, (numerator, denominator) in design.ratios.items():
-            parts = names[numerator], names[denominator]
-            names[own] = "/".join(parts)
-            self._predictors[names[own]] = Numeric(names[own], ratio=parts)
+        for own, calculation in design.derived.items():
+            expression = calculation.expression.renamed(names)
+            names[own] = str(expression)
+            self._predictors[names[own]] = Numeric(names[own], expression=expression)
         for term in design.terms:
-            bases = (replace(basis, predictor=names[basis.predictor]) for basis in term.bases)
+            bases = (basis.renamed(names[basis.predictor]) for basis in term.bases)
             self._terms[Term(tuple(bases))] = None

@@ -48,7 +48,7 @@ class Fitted:
 def set_up(cohort: Cohort, formula: Formula, options: FitOptions) -> Setup:
     cohort = in_order(_with_usable_levels(cohort, formula))
     horizons, on_horizons = choose_horizons(cohort, options.times)
-    learned = learn_design(formula, cohort.predictors, cohort.columns)
+    learned = learn_design(formula, cohort.predictors, cohort.columns, cohort.rows)
     (patients,) = complete([(cohort, learned.design)], horizons, options)
     space = prepare(patients, learned.design)
     candidates, on_terms = usable_terms(space, options)

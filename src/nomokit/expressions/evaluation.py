@@ -13,7 +13,8 @@ from nomokit.expressions.expression import Expression
 from nomokit.expressions.faults import pointing_into
 from nomokit.expressions.kinds import resolved, standing_alone
 from nomokit.expressions.source import Source
-from nomokit.expressions.tree import COMPARISONS, CONDITIONS, Call, Kind, Name, Node, Number, Text
+from nomokit.expressions.traits import is_calculated, is_condition
+from nomokit.expressions.tree import COMPARISONS, Call, Kind, Name, Node, Number, Text
 from nomokit.expressions.values import Value
 
 _CONSTANTS = {"true": 1.0, "false": 0.0, "NA": np.nan}
@@ -62,21 +63,6 @@ def evaluate_tree(root: Node, source: Source) -> Result:
         failed |= value.failed
     texts = tuple(labels.places) if root.kind is Kind.TEXT else ()
     return Result(root.kind, floats, texts, is_condition(root), failed, tuple(evaluator.unmatched))
-
-
-def is_condition(node: Node) -> bool:
-    """Whether it can give only true, false or missing."""
-    if not isinstance(node, Call):
-        return False
-    if node.function in ("ifelse", "coalesce"):
-        return all(map(is_condition, node.arguments[node.function == "ifelse" :]))
-    return node.function in CONDITIONS
-
-
-def is_calculated(comparison: Call) -> bool:
-    """Whether a side may carry rounding error, so that a near tie counts as a tie."""
-    sides = (part for part in comparison.arguments if part.kind is Kind.NUMBER)
-    return any(isinstance(side, Call) and not is_condition(side) for side in sides)
 
 
 class Vocabulary:

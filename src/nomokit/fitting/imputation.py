@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from nomokit.arrays import Columns, Floats, Ints
+from nomokit.arrays import Bools, Columns, Floats, Ints
 from nomokit.fitting.draws import propose_levels, propose_numbers
 from nomokit.fitting.outcome_model import OutcomeModel, endings, joint_columns
 from nomokit.fitting.samples import Sample
@@ -47,18 +47,19 @@ class _Incomplete:
         self.partners = [p.name for p in self.design.inputs if p.name not in variable.values]
         self._alone = None if self.partners else self._standard(variable.values, variable.size)
 
-    def _standard(self, columns: Columns, rows: int) -> Floats:
+    def _standard(self, columns: Columns, rows: int) -> tuple[Floats, Bools]:
+        """Also which are impossible: real values may combine into one that a term cannot take."""
         raw = self.design.matrix(columns, rows) - self._centre[:, None]
-        # A ratio of two real values can still lie where its logarithm has none.
-        return self._from_raw @ np.where(np.isnan(raw), 0, raw)
+        undefined = np.isnan(raw)
+        return self._from_raw @ np.where(undefined, 0, raw), np.asarray(undefined.any(axis=0))
 
-    def options(self, codes: Ints, others: Columns, rows: Ints) -> tuple[Floats, Ints]:
-        """Values of the standard columns, and which of them each of these rows' codes gives."""
+    def options(self, codes: Ints, others: Columns, rows: Ints) -> tuple[Floats, Bools, Ints]:
+        """Values of the standard columns, the impossible ones, and which each code gives."""
         if self._alone is not None:
-            return self._alone, codes
+            return *self._alone, codes
         columns = {name: values[codes.ravel()] for name, values in self.variable.values.items()}
         columns |= {name: np.tile(others[name][rows], len(codes)) for name in self.partners}
-        return self._standard(columns, codes.size), np.arange(codes.size).reshape(codes.shape)
+        return *self._standard(columns, codes.size), np.arange(codes.size).reshape(codes.shape)
 
 
 class Imputer:
@@ -133,7 +134,7 @@ class _Chain:
             for each, codes in zip(imputer.incomplete, start.codes, strict=True)
         ]
         for each, codes, gaps in self._steps:
-            options, held = each.options(codes[None, gaps], self.columns, gaps)
+            options, _, held = each.options(codes[None, gaps], self.columns, gaps)
             self._z[each.columns[:, None], gaps] = options[:, held[0]]
             self._record(each, codes, gaps)
 
@@ -158,8 +159,8 @@ class _Chain:
         for at in range(0, len(gaps), size):
             rows = gaps[at : at + size]
             offers = np.concatenate([codes[None, rows], proposed[:, at : at + size]])
-            options, offered = each.options(offers, self.columns, rows)
-            taken = self._outcome.choose(options, each.columns, offered, rows, rng)
+            options, impossible, offered = each.options(offers, self.columns, rows)
+            taken = self._outcome.choose(options, impossible, each.columns, offered, rows, rng)
             places = taken * len(rows) + np.arange(len(rows))
             codes[rows] = offers.take(places)
             self._z[each.columns[:, None], rows] = options.take(offered.take(places), axis=1)

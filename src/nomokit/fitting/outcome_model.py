@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 from scipy.special import chdtrc
 
-from nomokit.arrays import COMPETING, NO_EVENT, Floats, Ints
+from nomokit.arrays import COMPETING, NO_EVENT, Bools, Floats, Ints
 from nomokit.fitting.arithmetic import combine, exp, log1p, project
 from nomokit.fitting.compiled import vector_kernel
 from nomokit.fitting.draws import draw_coefficients
@@ -17,6 +17,8 @@ from nomokit.fitting.variables import beyond_chance
 
 _MOST_COLUMNS = 60
 _FEWEST_EVENTS = 10
+_NEVER = -500.0
+"""The log weight of an offer for which a term has no value."""
 
 
 class Ending(Enum):
@@ -128,7 +130,13 @@ class OutcomeModel:
             part.redraw(z, self._joint, self.coefficients[at], level, rng)
 
     def choose(
-        self, options: Floats, columns: Ints, offered: Ints, rows: Ints, rng: np.random.Generator
+        self,
+        options: Floats,
+        impossible: Bools,
+        columns: Ints,
+        offered: Ints,
+        rows: Ints,
+        rng: np.random.Generator,
     ) -> Ints:
         """For each of these rows, which of its offers to take, by how well it explains the outcome.
 
@@ -137,7 +145,9 @@ class OutcomeModel:
         """
         effects = self.coefficients[self._shown[:, None], columns] @ options
         events, levels = self._events.take(rows, axis=1), self._levels.take(rows, axis=1)
-        taken = _choose(effects, offered, events, levels, self._timed, rng.random(len(rows)))
+        priors = np.where(impossible, _NEVER, 0.0)[offered]
+        uniforms = rng.random(len(rows))
+        taken = _choose(effects, offered, priors, events, levels, self._timed, uniforms)
         if len(self._joint) == self.coefficients.shape[1] or np.isin(columns, self._joint).all():
             self._levels[:, rows] = levels
         return taken
@@ -145,11 +155,17 @@ class OutcomeModel:
 
 @vector_kernel
 def _choose(
-    effects: Floats, offered: Ints, events: Floats, levels: Floats, timed: bool, uniforms: Floats
+    effects: Floats,
+    offered: Ints,
+    logliks: Floats,
+    events: Floats,
+    levels: Floats,
+    timed: bool,
+    uniforms: Floats,
 ) -> Ints:
-    """Also move `levels` to suit the offers taken."""
+    """Add to `logliks`, and move `levels` to suit the offers taken."""
     offers, rows = offered.shape
-    logliks, scores = np.zeros((offers, rows)), np.empty(rows)
+    scores = np.empty(rows)
     for part in range(len(effects)):
         effect, event, level = effects[part], events[part], levels[part]
         for i in range(rows):

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from nomokit.arrays import Columns, Floats
+from nomokit.model.calculations import Calculation
 from nomokit.model.predictors import Numeric, Predictor
 from nomokit.model.terms import Term
 
@@ -24,14 +25,22 @@ class Design:
         return {predictor.name: predictor for predictor in self.predictors}
 
     @cached_property
-    def ratios(self) -> dict[str, tuple[str, str]]:
-        """The numerator and denominator of each derived predictor."""
-        return {p.name: p.ratio for p in self.predictors if isinstance(p, Numeric) and p.ratio}
+    def derived(self) -> dict[str, Calculation]:
+        """How each derived predictor is worked out."""
+        return {
+            p.name: Calculation.of(p.expression, self.by_name)
+            for p in self.predictors
+            if isinstance(p, Numeric) and p.expression
+        }
 
     @property
     def inputs(self) -> tuple[Predictor, ...]:
-        """The predictors that a table must hold: all but the ratios."""
-        return tuple(p for p in self.predictors if p.name not in self.ratios)
+        """The predictors that a table must hold: all but the derived ones."""
+        return tuple(p for p in self.predictors if p.name not in self.derived)
+
+    def inputs_of(self, name: str) -> tuple[str, ...]:
+        """The inputs that a predictor is derived from, or else itself."""
+        return self.derived[name].expression.columns if name in self.derived else (name,)
 
     @cached_property
     def slices(self) -> tuple[slice, ...]:
@@ -56,28 +65,24 @@ class Design:
 
     @cached_property
     def terms_of(self) -> dict[str, list[int]]:
-        """For each input, the positions of the terms that it enters, alone or in a ratio."""
+        """For each input, the positions of the terms that it enters, itself or derived."""
         found: dict[str, list[int]] = {predictor.name: [] for predictor in self.inputs}
         for at, term in enumerate(self.terms):
-            for name in {part for own in term.predictors for part in self.ratios.get(own, [own])}:
+            for name in {part for own in term.predictors for part in self.inputs_of(own)}:
                 found[name].append(at)
         return found
 
-    def with_ratios(self, columns: Columns) -> dict[str, Floats]:
-        """`columns` and every ratio that they do not hold yet. Division by zero gives NaN."""
-        complete = dict(columns)
-        for name, (numerator, denominator) in self.ratios.items():
-            if name not in complete:
-                divisor = np.where(columns[denominator] == 0, np.nan, columns[denominator])
-                complete[name] = columns[numerator] / divisor
-        return complete
+    def with_derived(self, columns: Columns) -> dict[str, Floats]:
+        """`columns` and each derived predictor that they do not hold yet; NaN where it has none."""
+        lacking = (name for name in self.derived if name not in columns)
+        return {**columns, **{name: self.derived[name].values(columns) for name in lacking}}
 
     def matrix(self, columns: Columns, rows: int | None = None) -> Floats:
         """One row for each coefficient and one column for each patient.
 
         `rows`, the number of patients, is needed only where `columns` may be empty.
         """
-        columns = self.with_ratios(columns)
+        columns = self.with_derived(columns)
         patients = len(next(iter(columns.values()))) if rows is None else rows
         matrix = np.empty((len(self.names), patients))
         for term, place in zip(self.terms, self.slices, strict=True):
@@ -88,5 +93,5 @@ class Design:
         """The design of these terms alone, with only the predictors that they need."""
         terms = tuple(self.terms[position] for position in positions)
         used = {name for term in terms for name in term.predictors}
-        used |= {part for name in used for part in self.ratios.get(name, ())}
+        used |= {part for name in used for part in self.inputs_of(name)}
         return Design(tuple(p for p in self.predictors if p.name in used), terms)

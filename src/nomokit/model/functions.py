@@ -7,6 +7,9 @@ from itertools import pairwise
 from typing import cast
 
 from nomokit.errors import FormulaError
+from nomokit.expressions import Expression
+from nomokit.expressions.tree import Call, Name, Number
+from nomokit.model.calculations import numeric_inputs
 from nomokit.model.formula import Request
 from nomokit.model.terms import TRANSFORMS, Transform
 from nomokit.wording import listing, number, suggestion
@@ -19,14 +22,8 @@ class Keyword:
 
 
 @dataclass(frozen=True)
-class Ratio:
-    numerator: str
-    denominator: str
-
-
-@dataclass(frozen=True)
 class Shifted:
-    column: str
+    subject: object
     shift: float
 
 
@@ -45,12 +42,40 @@ def level_text(value: object) -> str:
     raise _MisuseError
 
 
+def calculated(expression: Expression) -> Request:
+    """What `I(expression)` asks for. I(log(x + 1)) is the same request as log(x + 1)."""
+    numeric_inputs(expression)
+    root = expression.root
+    if not isinstance(root, Call) or root.function not in TRANSFORMS:
+        return _request(expression)
+    inner, shift = root.arguments[0], 0.0
+    match inner:
+        case Call("+", (first, Number(amount))):
+            inner, shift = first, amount
+    request = _request(replace(expression, root=inner))
+    return replace(request, transform=cast(Transform, root.function), shift=shift)
+
+
+def _request(expression: Expression) -> Request:
+    return Request(expression.columns[0], None if isinstance(expression.root, Name) else expression)
+
+
 def _subject(x: object) -> Request:
-    if isinstance(x, Ratio):
-        return Request(x.numerator, x.denominator)
     if isinstance(x, Request) and x.shape == "plain":
         return x
     raise _MisuseError
+
+
+def _untransformed(x: object) -> Request:
+    """The same values, with any transform moved into the expression."""
+    request = _subject(x)
+    if request.transform == "none":
+        return request
+    inner = request.expression.root if request.expression else Name(request.column)
+    shifted = Call("+", (inner, Number(request.shift))) if request.shift else inner
+    expression = Expression(Call(request.transform, (shifted,)))
+    numeric_inputs(expression)
+    return _request(expression)
 
 
 def _rising(values: object, fewest: int) -> tuple[float, ...]:
@@ -69,10 +94,8 @@ def _whole(value: object, allowed: range) -> int:
 
 def _transform(name: str) -> Callable[..., Request]:
     def transformed(x: object) -> Request:
-        inner = Request(x.column, shift=x.shift) if isinstance(x, Shifted) else _subject(x)
-        if inner.transform != "none":
-            raise _MisuseError
-        return replace(inner, transform=cast(Transform, name))
+        inner, shift = (x.subject, x.shift) if isinstance(x, Shifted) else (x, 0.0)
+        return replace(_untransformed(inner), transform=cast(Transform, name), shift=shift)
 
     return transformed
 
@@ -83,14 +106,17 @@ def _rcs(x: object, knots: object = 4.0) -> Request:
     return replace(_subject(x), shape="rcs", size=_whole(knots, range(3, 8)))
 
 
+def _lsp(x: object, knots: object) -> Request:
+    listed = knots if isinstance(knots, list) else [knots]
+    return replace(_subject(x), shape="lsp", values=_rising(listed, 1))
+
+
 def _poly(x: object, degree: object) -> Request:
     return replace(_subject(x), shape="poly", size=_whole(degree, range(1, 6)))
 
 
 def _cut(x: object, breaks: object) -> Request:
-    if _subject(x).transform != "none":
-        raise _MisuseError
-    return replace(_subject(x), shape="cut", values=_rising(breaks, 1))
+    return replace(_untransformed(x), shape="cut", values=_rising(breaks, 1))
 
 
 def _factor(x: object, ref: object = None, merge: object = None) -> Request:
@@ -116,10 +142,10 @@ def _merged(merge: object) -> tuple[tuple[str, tuple[str, ...]], ...]:
 
 _FUNCTIONS: dict[str, tuple[Callable[..., object], str]] = {
     "rcs": (_rcs, "rcs(age, 4) for 3 to 7 knots, or rcs(age, [40, 55, 70]) with rising knots"),
+    "lsp": (_lsp, "lsp(age, [50, 70]), with rising knots"),
     "poly": (_poly, "poly(age, 2), with a degree from 1 to 5"),
     "cut": (_cut, "cut(age, [30, 50]), with rising breaks"),
     "factor": (_factor, "factor(stage, ref='II', merge={'III-IV': ['III', 'IV']})"),
-    "I": (_subject, "I(volume / cores)"),
     **{name: (_transform(name), f"{name}(psa) or {name}(psa + 1)") for name in TRANSFORMS},
 }
 
@@ -131,12 +157,17 @@ def apply_function(name: str, arguments: Sequence[object]) -> object:
     if name not in _FUNCTIONS:
         raise FormulaError(
             f"The formula uses {name}(), which nomokit does not have."
-            f"{suggestion(name, _FUNCTIONS)} It has {listing(_FUNCTIONS, 20)}."
+            f"{suggestion(name, _FUNCTIONS)} It has {listing(_FUNCTIONS, 20)}; "
+            "put any other calculation in I(), as in I(max(psa - 4, 0)).",
+            code="unknown-function",
         )
     function, usage = _FUNCTIONS[name]
     positional = [each for each in arguments if not isinstance(each, Keyword)]
     keywords = {each.name: each.value for each in arguments if isinstance(each, Keyword)}
-    misuse = FormulaError(f"The arguments of {name}() do not fit. Write it like {usage}.")
+    misuse = FormulaError(
+        f"The arguments of {name}() do not fit. Write it like {usage}.",
+        code="function-arguments",
+    )
     try:
         signature(function).bind(*positional, **keywords)
     except TypeError:

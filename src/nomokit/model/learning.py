@@ -6,15 +6,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit import limits
-from nomokit.arrays import Columns, Floats
+from nomokit.arrays import Columns, Floats, Ints
 from nomokit.errors import DataError, FormulaError
+from nomokit.model.calculations import no_such_level, not_numbers
+from nomokit.model.deriving import derived_predictors, refuse_undefined
 from nomokit.model.design import Design
 from nomokit.model.formula import Formula, Product, Request
 from nomokit.model.knots import place_knots
-from nomokit.model.predictors import Categorical, Numeric, Predictor
-from nomokit.model.terms import Basis, Cut, Levels, Line, Polynomial, Shape, Spline, Term
+from nomokit.model.predictors import Categorical, Predictor
+from nomokit.model.terms import (
+    Basis,
+    Curve,
+    Cut,
+    Levels,
+    Line,
+    LinearSpline,
+    Polynomial,
+    Shape,
+    Spline,
+    Term,
+)
 from nomokit.problems import Problem, flag, note
-from nomokit.wording import count, listing, number, quoted, suggestion
+from nomokit.wording import count, listing, number, quoted
 
 
 @dataclass(frozen=True)
@@ -23,21 +36,29 @@ class Learned:
     findings: tuple[Problem, ...]
 
 
-def learn_design(formula: Formula, inputs: Sequence[Predictor], columns: Columns) -> Learned:
-    """Fix the knots, levels and development summaries that the formula leaves to the data."""
+def learn_design(
+    formula: Formula, inputs: Sequence[Predictor], columns: Columns, rows: Ints | None = None
+) -> Learned:
+    """Fix the knots, levels and development summaries that the formula leaves to the data.
+
+    `rows` are the patients' row numbers, for errors.
+    """
     if not formula.terms:
-        raise FormulaError("The formula has no predictors. Name at least one after '~'.")
-    bare = Design((*inputs, *_ratios(formula, inputs, columns)), ())
-    columns = bare.with_ratios(columns)
-    for name, values in columns.items():
-        if np.isnan(values[0]) and np.isnan(values).all():
-            raise DataError(f"Column {name!r} has no values in the rows used. Leave it out.")
+        message = "The formula has no predictors. Name at least one after '~'."
+        raise FormulaError(message, code="no-predictors", option="formula")
+    _refuse_empty(columns)
+    by_name = {predictor.name: predictor for predictor in inputs}
+    derived = derived_predictors(formula.requests, by_name, columns)
+    bare = Design((*inputs, *{p.name: p for p in derived.values()}.values()), ())
+    columns = bare.with_derived(columns)
+    _refuse_empty(columns)
     predictors = {p.name: p.summarised(columns[p.name]) for p in bare.predictors}
-    products = _with_shared_shapes(formula.terms)
-    bases = {
-        request: _basis(request, predictors[request.predictor], columns[request.predictor])
-        for request in dict.fromkeys(request for product in products for request in product)
-    }
+    products, bases = _with_shared_shapes(formula.terms), {}
+    for request in dict.fromkeys(request for product in products for request in product):
+        own = replace(request, expression=None) if request in derived else request
+        name = request.predictor if request in derived else request.column
+        refuse_undefined(unshaped(own, name), bare, columns, rows)
+        bases[request] = _basis(own, predictors[name], columns[name])
     terms = _with_margins([Term(tuple(bases[r] for r in product)) for product in products])
     limits.CANDIDATES.check(sum(term.width for term in terms), "The formula")
     findings = [
@@ -47,21 +68,16 @@ def learn_design(formula: Formula, inputs: Sequence[Predictor], columns: Columns
     return Learned(design.keeping(range(len(terms))), tuple(findings))
 
 
-def _ratios(formula: Formula, inputs: Sequence[Predictor], columns: Columns) -> list[Numeric]:
-    labels = {predictor.name: predictor.label or predictor.name for predictor in inputs}
-    ratios = {}
-    for request in formula.requests:
-        if request.divisor is None:
-            continue
-        if zeros := np.count_nonzero(columns[request.divisor] == 0):
-            raise DataError(
-                f"Column {request.divisor!r} is zero in {count(zeros, 'row')}, so "
-                f"{request.predictor} has no value there. Correct them, or leave them empty."
-            )
-        label = f"{labels[request.column]} / {labels[request.divisor]}"
-        parts = (request.column, request.divisor)
-        ratios[request.predictor] = Numeric(request.predictor, label, ratio=parts)
-    return list(ratios.values())
+def _refuse_empty(columns: Columns) -> None:
+    for name, values in columns.items():
+        if np.isnan(values[0]) and np.isnan(values).all():
+            message = f"Column {name!r} has no values in the rows used. Leave it out."
+            raise DataError(message, code="column-empty", column=name)
+
+
+def unshaped(request: Request, predictor: str) -> Basis:
+    """The basis that a request asks of this predictor, before it has a shape."""
+    return Basis(predictor, Line(), request.transform, request.shift, request.expression)
 
 
 def _with_shared_shapes(products: Iterable[Product]) -> list[Product]:
@@ -72,7 +88,10 @@ def _with_shared_shapes(products: Iterable[Product]) -> list[Product]:
         recoded = request.reference is not None or request.merged
         if recoded and coded.setdefault(request.column, request) != request:
             raise FormulaError(
-                f"The formula codes {request.column!r} in two ways. Use one factor() for it."
+                f"The formula codes {request.column!r} in two ways. Use one factor() for it.",
+                code="category-coded-twice",
+                column=request.column,
+                option="formula",
             )
     return [tuple(coded.get(r.predictor, r) for r in product) for product in products]
 
@@ -99,65 +118,65 @@ def _with_margins(terms: list[Term]) -> list[Term]:
 
 
 def _straightened(bases: Iterable[Basis]) -> frozenset[Basis]:
-    return frozenset(
-        replace(b, shape=Line()) if isinstance(b.shape, Spline | Polynomial) else b for b in bases
-    )
+    return frozenset(replace(b, shape=Line()) if isinstance(b.shape, Curve) else b for b in bases)
 
 
 def _basis(request: Request, predictor: Predictor, values: Floats) -> Basis:
     if isinstance(predictor, Categorical):
         if request.needs_numbers:
-            raise FormulaError(
-                f"The formula treats {predictor.name!r} as numbers, but it is a category with "
-                f"levels {quoted(predictor.levels)}. Use it as it is, or correct the column."
-            )
+            raise not_numbers(predictor.name, predictor.levels)
         return Basis(predictor.name, level_groups(request, predictor))
-    basis = Basis(predictor.name, transform=request.transform, shift=request.shift)
-    if request.transform != "none":
-        values = _transformable(basis, values)
+    basis = unshaped(request, predictor.name)
     if request.shape == "plain":
         return basis
+    values = basis.transformed(values)
     ordered = np.sort(values[~np.isnan(values)])
-    shapes: dict[str, Callable[[Request, Floats], Shape]]
-    shapes = {"rcs": _spline, "poly": _polynomial, "cut": _cut}
-    return replace(basis, shape=shapes[request.shape](request, ordered))
+    shapes: dict[str, Callable[[Request, Basis, Floats], Shape]]
+    shapes = {"rcs": _spline, "lsp": _linear_spline, "poly": _polynomial, "cut": _cut}
+    return replace(basis, shape=shapes[request.shape](request, basis, ordered))
 
 
-def _transformable(basis: Basis, values: Floats) -> Floats:
-    transformed = basis.transformed(values)
-    refused = values[np.isnan(transformed) & ~np.isnan(values)]
-    if len(refused):
-        raise DataError(
-            f"Column {basis.predictor!r} holds {listing(map(number, np.unique(refused)), 4)} in "
-            f"{count(len(refused), 'row')}, where {basis.subject} has no value. Correct them, or "
-            f"add a constant, as in {basis.transform}({basis.predictor} + 1)."
-        )
-    return transformed
-
-
-def _spline(request: Request, ordered: Floats) -> Spline:
+def _spline(request: Request, basis: Basis, ordered: Floats) -> Spline:
     knots = request.values or tuple(place_knots(ordered, request.size).tolist())
     if len(knots) < 3:
         raise DataError(
-            f"Column {request.predictor!r} has {count(len(np.unique(ordered)), 'distinct value')}, "
-            "too few for a spline. Use it as it is, or as a category with factor()."
+            f"Column {basis.predictor!r} has {count(len(np.unique(ordered)), 'distinct value')}, "
+            "too few for a spline. Use it as it is, or as a category with factor().",
+            code="too-few-values-for-spline",
+            column=request.column,
+            option="formula",
         )
     return Spline(knots)
 
 
-def _polynomial(request: Request, ordered: Floats) -> Polynomial:
+def _linear_spline(request: Request, basis: Basis, ordered: Floats) -> LinearSpline:
+    if outside := [knot for knot in request.values if not ordered[0] < knot < ordered[-1]]:
+        raise DataError(
+            f"The slope of {basis.subject} cannot change at {listing(map(number, outside))}: it "
+            f"runs from {number(ordered[0])} to {number(ordered[-1])}. Choose knots inside that.",
+            code="knot-outside-range",
+            column=request.column,
+            option="formula",
+        )
+    return LinearSpline(request.values)
+
+
+def _polynomial(request: Request, _: Basis, ordered: Floats) -> Polynomial:
     # Raw powers of, say, a calendar year would be too alike to tell apart.
     middle = float(ordered[len(ordered) // 2])
     return Polynomial(request.size, middle if abs(middle) > 20 * ordered.std() else 0.0)
 
 
-def _cut(request: Request, ordered: Floats) -> Cut:
+def _cut(request: Request, basis: Basis, ordered: Floats) -> Cut:
     cut = Cut(request.values)
     sizes = np.diff(np.searchsorted(ordered, cut.breaks, "right"), prepend=0, append=len(ordered))
     if empty := [label for label, size in zip(cut.labels, sizes, strict=True) if not size]:
         raise DataError(
-            f"No patient has {request.predictor!r} in the band {quoted(empty, last='or')}; it runs "
-            f"from {number(ordered[0])} to {number(ordered[-1])}. Choose other breaks."
+            f"No patient has {basis.predictor!r} in the band {quoted(empty, last='or')}; it runs "
+            f"from {number(ordered[0])} to {number(ordered[-1])}. Choose other breaks.",
+            code="empty-band",
+            column=request.column,
+            option="formula",
         )
     return cut
 
@@ -168,7 +187,12 @@ def level_groups(request: Request, predictor: Categorical) -> Levels:
     merged = [(label, level) for label, levels in request.merged for level in levels]
     moved = {_spelt(level, predictor.levels, predictor.name): label for label, level in merged}
     if len(moved) < len(merged):
-        raise FormulaError(f"factor({predictor.name}) merges one level twice. Name each once.")
+        raise FormulaError(
+            f"factor({predictor.name}) merges one level twice. Name each once.",
+            code="level-merged-twice",
+            column=predictor.name,
+            option="formula",
+        )
     label_of |= moved
     labels = list(dict.fromkeys(label_of.values()))
     if request.reference is not None:
@@ -181,10 +205,7 @@ def _spelt(level: str, known: Sequence[str], column: str) -> str:
     for candidate in known:
         if candidate.casefold() == level.strip().casefold():
             return candidate
-    raise FormulaError(
-        f"Column {column!r} has no level {level!r}.{suggestion(level, known)} "
-        f"Choose from {quoted(known, 20)}."
-    )
+    raise no_such_level(level, tuple(known), column)
 
 
 def _knot_finding(request: Request, basis: Basis) -> Problem:
@@ -192,8 +213,15 @@ def _knot_finding(request: Request, basis: Basis) -> Problem:
     knots = basis.shape.knots
     places = listing(number(knot, 4) for knot in knots)
     if len(knots) == request.size:
-        return note(f"The spline for {basis.subject} has knots at {places}.")
+        return note(
+            f"The spline for {basis.subject} has knots at {places}.",
+            code="knots-placed",
+            column=request.column,
+        )
     return flag(
         f"Tied values leave room for {len(knots)} knots in the spline for {basis.subject}, "
-        f"not the {request.size} asked for. They are at {places}."
+        f"not the {request.size} asked for. They are at {places}.",
+        code="fewer-knots",
+        column=request.column,
+        option="formula",
     )

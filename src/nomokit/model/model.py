@@ -41,7 +41,11 @@ class Baseline:
         if horizon in self.times:
             return self.times.index(horizon)
         stored = listing(number(time) for time in self.times) or "no horizon"
-        raise ModelError(f"The model gives risks at {stored}, not at {horizon}. Use one of those.")
+        raise ModelError(
+            f"The model gives risks at {stored}, not at {horizon}. Use one of those.",
+            code="time-not-stored",
+            option="horizons",
+        )
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ class Model:
 
         return replace(
             self,
-            outcome=replace(self.outcome, time=None, start=None, time_unit=unit),
+            outcome=replace(self.outcome, time_unit=unit).without_time_columns(),
             baseline=self.baseline and replace(self.baseline, times=converted(self.baseline.times)),
             horizons=converted(self.horizons),
             origin=replace(self.origin, follow_up=None),
@@ -150,7 +154,8 @@ class Model:
             missing = "baseline risk" if self.outcome.timed else "intercept"
             raise ModelError(
                 f"This model has no {missing}, so it ranks patients but gives no absolute risk. "
-                "Run `nomokit update` on your own patients to estimate one."
+                "Run `nomokit update` on your own patients to estimate one.",
+                code="model-has-no-baseline",
             )
         return self.baseline.offsets[self.baseline.position(horizon)]
 

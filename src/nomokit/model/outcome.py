@@ -1,6 +1,6 @@
 """What a model predicts, and how a score on its link scale becomes a risk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -64,6 +64,7 @@ class Outcome:
 
     `start` is set when follow-up ran between two date columns, `start` and `time`. A typed model
     may name no columns. `label` names the event for readers, as in "recurrence or death".
+    With `time_is_expression`, `time` is no column's name but text such as "days / 365.25".
     """
 
     kind: KindName
@@ -75,6 +76,7 @@ class Outcome:
     event: tuple[str, ...] = ()
     competing: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()
+    time_is_expression: bool = False
 
     @property
     def timed(self) -> bool:
@@ -94,6 +96,10 @@ class Outcome:
             return f"the event “{self.status} = {' or '.join(self.event)}”"
         says_nothing = self.status.casefold() in ("event", "outcome", "status", "y")
         return "the event" if says_nothing else f"the event “{self.status}”"
+
+    def without_time_columns(self) -> "Outcome":
+        """For a model whose times are no longer those that its columns held."""
+        return replace(self, time=None, start=None, time_is_expression=False)
 
     def span(self, time: float) -> str:
         """As in "5 years", or "time 5" where the unit is unknown."""

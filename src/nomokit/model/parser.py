@@ -1,20 +1,25 @@
 """Formula text to a `Formula`. The text is parsed into a closed set of terms and never run."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cache, reduce
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from nomokit import limits
-from nomokit.errors import FormulaError
+from nomokit.errors import FormulaError, NomokitError
+from nomokit.expressions import Expression, parse
+from nomokit.expressions.traits import is_condition
+from nomokit.expressions.tree import Call, Name
 from nomokit.model.formula import Formula, Product, Request, Response
-from nomokit.model.functions import Keyword, Ratio, Shifted, apply_function, level_text
+from nomokit.model.functions import Keyword, Shifted, apply_function, calculated, level_text
 
 _GRAMMAR = r"""
 formula: response "~" sum
-response: status | NAME "(" column "," [column ","] status ")" -> timed
+response: status | NAME "(" verbatim "," verbatim ["," verbatim] ")" -> timed
 status: column ["==" literal]
 
 sum: cross (SIGN cross)*
@@ -23,15 +28,21 @@ sum: cross (SIGN cross)*
 ?power: atom | atom "^" NUMBER -> up_to
 ?atom: column -> plain | call -> called | "." -> rest | "(" sum ")" | NUMBER -> constant
 
-call: NAME "(" argument ("," argument)* ")"
+call: NAME "(" argument ("," argument)* ")" | _AS_IS verbatim ")" -> as_is
 ?argument: value | NAME "=" value -> keyword
 ?value: column -> request | call | literal | column "/" column -> ratio
-      | column SIGN NUMBER -> shifted
+      | column SIGN NUMBER -> shifted | call SIGN NUMBER -> shifted
       | "[" value ("," value)* "]" -> sequence | "{" entry ("," entry)* "}" -> mapping
 entry: literal ":" value
 ?literal: TEXT -> text | [SIGN] NUMBER -> number
 column: NAME | BACKQUOTED
 
+// Text with balanced brackets, kept as it is for the grammar of expressions.
+verbatim: (STRETCH | bracketed)+
+!bracketed: "(" (STRETCH | bracketed | ",")* ")" | "[" (STRETCH | bracketed | ",")* "]"
+
+_AS_IS.2: /I\s*\(/
+STRETCH.2: /(?:[^()\[\],"'`“‘]|"[^"]*"|'[^']*'|`[^`]*`|“[^”]*”|‘[^’]*’)+/
 SIGN: "+" | "-"
 NAME: /[^\W\d][\w.]*/
 BACKQUOTED: /`[^`]+`/
@@ -39,6 +50,12 @@ TEXT: /"[^"]*"|'[^']*'/
 NUMBER: /(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?/
 %ignore /\s+/
 """
+_RULES = ["formula", "response", "status", "column"]
+_SURV = '"Surv(months, died)", "Surv(days / 365.25, died)" or "Surv(start, end, died)"'
+
+
+def _misread(message: str) -> FormulaError:
+    return FormulaError(message, code="formula-syntax")
 
 
 @dataclass(frozen=True)
@@ -46,12 +63,12 @@ class _Terms:
     """A set of terms in order of first mention."""
 
     terms: tuple[Product, ...] = ()
-    rest: bool = False
+    rest: int = 0
     removed: tuple[Product, ...] = ()
 
     def times(self, other: "_Terms") -> "_Terms":
         if self.rest or other.rest:
-            raise FormulaError("'.' cannot be part of an interaction. Name the columns.")
+            raise _misread("'.' cannot be part of an interaction but .^2. Name the columns.")
         limits.CANDIDATES.check(len(self.terms) * len(other.terms), "The formula")
         pairs = (left + right for left in self.terms for right in other.terms)
         return _Terms(_distinct(tuple(dict.fromkeys(pair)) for pair in pairs))
@@ -77,11 +94,14 @@ class _Reader(Transformer[Token, Any]):
     def response(self, status: Response) -> Response:
         return status
 
-    def timed(self, name: Token, first: str, second: str | None, status: Response) -> Response:
+    def timed(self, name: Token, first: str, second: str, third: str | None) -> Response:
         if name.casefold() != "surv":
-            raise FormulaError(f"{str(name)!r} is not an outcome. Write Surv(time, status).")
-        start, time = (None, first) if second is None else (first, second)
-        return Response(status.status, time, start, status.event)
+            raise _misread(f"{str(name)!r} is not an outcome. Write Surv(time, status).")
+        response: Response = _parse((third or second).strip(), "status", _SURV)
+        if third is None:
+            return _with_time(response, first.strip())
+        start, end = (_parse(text.strip(), "column", _SURV) for text in (first, second))
+        return replace(response, time=end, start=start)
 
     def status(self, column: str, event: str | float | None) -> Response:
         return Response(column, event=() if event is None else (level_text(event),))
@@ -90,7 +110,9 @@ class _Reader(Transformer[Token, Any]):
         terms = {frozenset(term): term for term in first.terms}
         rest, removed = first.rest, list(first.removed)
         for sign, part in zip(signed[::2], signed[1::2], strict=True):
-            rest |= part.rest and sign == "+"
+            rest = max(rest, part.rest)
+            if part.rest and sign == "-":
+                raise _misread("'.' cannot follow a minus. Name the columns to leave out.")
             removed += part.removed if sign == "+" else part.terms
             for term in part.terms:
                 if sign == "+":
@@ -106,10 +128,12 @@ class _Reader(Transformer[Token, Any]):
         return left.times(right)
 
     def up_to(self, terms: _Terms, order: Token) -> _Terms:
+        if terms.rest == 1 and not terms.terms and order in ("2", "3"):
+            return replace(terms, rest=int(order))
         if len(terms.terms) < 2 or order not in ("2", "3"):
-            raise FormulaError(
+            raise _misread(
                 "In a formula, (a + b + c)^2 means all interactions of two, and ^3 of three. "
-                "For a square, write poly(x, 2)."
+                "For a square, write poly(x, 2) or I(x^2)."
             )
         return reduce(_Terms.crossed, [terms] * int(order))
 
@@ -118,14 +142,14 @@ class _Reader(Transformer[Token, Any]):
 
     def called(self, result: object) -> _Terms:
         if not isinstance(result, Request):
-            raise FormulaError("c(...) lists values inside rcs, cut or factor; it is not a term.")
+            raise _misread("c(...) lists values inside rcs, lsp, cut or factor; it is not a term.")
         return _Terms(((result,),))
 
     def rest(self) -> _Terms:
-        return _Terms(rest=True)
+        return _Terms(rest=1)
 
     def constant(self, digits: Token) -> _Terms:
-        raise FormulaError(
+        raise _misread(
             f"{str(digits)!r} is not a column. The intercept is always fitted, so leave it out; "
             "put a column name that starts with a digit in `backquotes`."
         )
@@ -139,11 +163,22 @@ class _Reader(Transformer[Token, Any]):
     def request(self, column: str) -> Request:
         return Request(column)
 
-    def ratio(self, numerator: str, denominator: str) -> Ratio:
-        return Ratio(numerator, denominator)
+    def ratio(self, numerator: str, denominator: str) -> Request:
+        return calculated(Expression(Call("/", (Name(numerator), Name(denominator)))))
 
-    def shifted(self, column: str, sign: Token, digits: Token) -> Shifted:
-        return Shifted(column, self.number(sign, digits))
+    def shifted(self, subject: object, sign: Token, digits: Token) -> Shifted:
+        request = Request(subject) if isinstance(subject, str) else subject
+        return Shifted(request, self.number(sign, digits))
+
+    def as_is(self, text: str) -> Request:
+        return calculated(parse(text.strip()))
+
+    def verbatim(self, *pieces: str) -> str:
+        text = "".join(pieces)
+        limits.EXPRESSION_CHARACTERS.check(len(text), "The expression")
+        return text
+
+    bracketed = verbatim
 
     def sequence(self, *values: object) -> list[object]:
         return list(values)
@@ -159,21 +194,31 @@ class _Reader(Transformer[Token, Any]):
 
     def number(self, sign: Token | None, digits: Token) -> float:
         if float(digits) > 1e100:
-            raise FormulaError(f"The number {digits} in the formula is too large. Correct it.")
+            raise _misread(f"The number {digits} in the formula is too large. Correct it.")
         return -float(digits) if sign == "-" else float(digits)
 
     def column(self, token: Token) -> str:
         return str(token).strip("`")
 
 
+def _with_time(response: Response, text: str) -> Response:
+    # A column may bear a name that an expression reserves.
+    time = Expression(Name(text)) if re.fullmatch(r"[^\W\d][\w.]*", text) else parse(text)
+    if isinstance(time.root, Name):
+        return replace(response, time=time.root.name)
+    if is_condition(time.root) or not time.columns:
+        raise _misread(f"{text[:200]!r} is not a time. Write it like {_SURV}.")
+    return replace(response, time=str(time), expression=time)
+
+
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", start=["formula", "response"], transformer=_Reader())
+    return Lark(_GRAMMAR, parser="lalr", start=_RULES, transformer=_Reader())
 
 
 def _parse(text: str, rule: str, example: str) -> Any:
     if not isinstance(text, str):
-        raise FormulaError(f"The {rule} must be text, such as {example}.")
+        raise _misread(f"The {rule} must be text, such as {example}.")
     limits.FORMULA_CHARACTERS.check(len(text), "The formula")
     try:
         return _parser().parse(text, start=rule)
@@ -181,19 +226,31 @@ def _parse(text: str, rule: str, example: str) -> Any:
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"
         start = error.pos_in_stream or 0
         where = "it ends too soon" if ended else f"the trouble starts at {text[start:][:25]!r}"
-        raise FormulaError(
+        raise _misread(
             f"Cannot read {text[:200]!r}: {where}. Write it like {example}, with `backquotes` "
-            "round any name that has spaces or symbols, and poly(x, 2) for a square."
+            "round any name that has spaces or symbols, and I() round any arithmetic."
         ) from None
+
+
+@contextmanager
+def _given_as(option: str) -> Iterator[None]:
+    """Any fault, even one within an expression, concerns this option."""
+    try:
+        yield
+    except NomokitError as error:
+        error.problem = replace(error.problem, option=option)
+        raise
 
 
 def parse_formula(text: str) -> Formula:
     """Read a formula in R's notation."""
-    formula: Formula = _parse(text, "formula", '"Surv(years, died) ~ stage + rcs(age, 4)"')
+    with _given_as("formula"):
+        formula: Formula = _parse(text, "formula", '"Surv(years, died) ~ stage + rcs(age, 4)"')
     return formula
 
 
 def parse_response(text: str) -> Response:
     """Read the left side of a formula alone."""
-    response: Response = _parse(text, "response", '"died" or "Surv(months, died)"')
+    with _given_as("outcome"):
+        response: Response = _parse(text, "response", '"died" or "Surv(months, died)"')
     return response

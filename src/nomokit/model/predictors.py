@@ -6,6 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from nomokit.arrays import Floats
+from nomokit.expressions import Expression
+from nomokit.expressions.traits import is_condition
 
 QUANTILE_LEVELS = (0.01, *(step / 20 for step in range(1, 20)), 0.99)
 """The probabilities at which `Numeric.quantiles` are stored."""
@@ -13,7 +15,7 @@ QUANTILE_LEVELS = (0.01, *(step / 20 for step in range(1, 20)), 0.99)
 
 @dataclass(frozen=True)
 class Numeric:
-    """A measured predictor, or the ratio of two when `ratio` names them.
+    """A measured predictor, or one that is derived from the model's inputs by an `expression`.
 
     A typed model may know no more than the range, or not even that.
     """
@@ -26,7 +28,12 @@ class Numeric:
     mean: float | None = None
     sd: float | None = None
     whole: bool = False
-    ratio: tuple[str, str] | None = None
+    expression: Expression | None = None
+
+    @property
+    def is_condition(self) -> bool:
+        """Whether it is derived, and can only be true (1) or false (0)."""
+        return self.expression is not None and is_condition(self.expression.root)
 
     @property
     def title(self) -> str:

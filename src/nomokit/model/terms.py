@@ -5,7 +5,7 @@ value, or one that a transform cannot take, gives NaN.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from math import prod
 from typing import Literal, TypeAlias
@@ -13,6 +13,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from nomokit.arrays import Columns, Floats
+from nomokit.expressions import Expression
+from nomokit.expressions.printing import is_atom
+from nomokit.expressions.traits import divisors
+from nomokit.model.calculations import Calculation
 from nomokit.wording import number
 
 
@@ -57,6 +61,19 @@ class Spline:
 
     def expand(self, values: Floats) -> Floats:
         return spline_basis(values, np.array(self.knots))
+
+
+@dataclass(frozen=True)
+class LinearSpline:
+    """The value, then for each knot the distance past it: the change of slope there, as in rms."""
+
+    knots: tuple[float, ...]
+
+    def names(self, subject: str) -> list[str]:
+        return [subject + "'" * primes for primes in range(len(self.knots) + 1)]
+
+    def expand(self, values: Floats) -> Floats:
+        return np.stack([values, *(np.maximum(values - knot, 0.0) for knot in self.knots)])
 
 
 @dataclass(frozen=True)
@@ -114,7 +131,9 @@ class Levels:
         return _indicators(groups, len(self.labels), values)
 
 
-Shape: TypeAlias = Line | Polynomial | Spline | Lookup | Cut | Levels
+Curve: TypeAlias = Polynomial | Spline | LinearSpline
+"""The shapes whose first column is a straight line, which the others bend."""
+Shape: TypeAlias = Line | Curve | Lookup | Cut | Levels
 Transform: TypeAlias = Literal["none", "log", "log2", "log10", "sqrt"]
 TRANSFORMS: dict[str, Callable[[Floats], Floats]] = {
     "log": np.log,
@@ -126,32 +145,63 @@ TRANSFORMS: dict[str, Callable[[Floats], Floats]] = {
 
 @dataclass(frozen=True)
 class Basis:
-    """shape(transform(predictor + shift))."""
+    """shape(transform(expression + shift)), where `expression` is by default the predictor itself.
+
+    An expression here reads this predictor alone and has no jumps, as a fractional power has none.
+    """
 
     predictor: str
     shape: Shape = Line()
     transform: Transform = "none"
     shift: float = 0.0
+    expression: Expression | None = None
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the shape acts on the predictor's own values."""
+        return self.transform == "none" and self.expression is None
 
     @property
     def subject(self) -> str:
         """What the shape acts on, such as "log(psa + 1)"."""
+        inner = self.expression.titled({}) if self.expression else self.predictor
         if self.transform == "none":
-            return self.predictor
-        return f"{self.transform}({_plus(self.predictor, self.shift)})"
+            return inner
+        return f"{self.transform}({_plus(inner, self.shift)})"
 
     @property
     def names(self) -> list[str]:
         """One name for each coefficient."""
-        return self.shape.names(self.subject)
+        loose = self.expression and self.transform == "none" and not is_atom(self.expression.root)
+        bracketed = loose and isinstance(self.shape, Curve)
+        return self.shape.names(f"({self.subject})" if bracketed else self.subject)
+
+    def renamed(self, name: str) -> "Basis":
+        """The same basis of a predictor by another name."""
+        expression = self.expression and self.expression.renamed({self.predictor: name})
+        return replace(self, predictor=name, expression=expression)
 
     def transformed(self, values: Floats) -> Floats:
         """The values that the shape acts on."""
+        if self.expression:
+            calculation, columns = Calculation(self.expression, {}), {self.predictor: values}
+            values = calculation.part(self.expression.root, columns, len(values)).values
         if self.transform == "none":
             return values
         with np.errstate(divide="ignore", invalid="ignore"):
             result = TRANSFORMS[self.transform](values + self.shift)
         return np.where(np.isfinite(result), result, np.nan)
+
+    def is_unbroken(self, low: float, high: float) -> bool:
+        """Whether it has a value all the way from `low` to `high`, with no pole between."""
+        grid = np.linspace(low, high, 513)
+        if np.isnan(self.transformed(grid)).any():
+            return False
+        for divisor in divisors(self.expression.root) if self.expression else ():
+            values = Basis(self.predictor, expression=Expression(divisor)).transformed(grid)
+            if values.min() <= 0 <= values.max():
+                return False
+        return True
 
     def expand(self, columns: Columns) -> Floats:
         return self.shape.expand(self.transformed(columns[self.predictor]))

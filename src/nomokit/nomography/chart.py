@@ -21,6 +21,8 @@ from nomokit.nomography.totals import (
     total_ruler,
 )
 from nomokit.spec.drawing import NomogramOptions
+from nomokit.tables.remedies import leaving_out
+from nomokit.wording import flag_of
 
 AXES = Limit(100, "axes", "Use the calculator for this model, or select fewer predictors.")
 
@@ -58,15 +60,24 @@ def check_survival_axes(options: NomogramOptions, kind: str) -> None:
         "competing": "with a competing event, one minus the risk is not survival",
     }
     if options.survival_axes and kind in reasons:
-        raise OptionError(f"--survival-axes does not apply: {reasons[kind]}. Leave it out.")
+        raise OptionError(
+            f"--survival-axes does not apply: {reasons[kind]}. Leave it out.",
+            code="option-not-applicable",
+            option="survival_axes",
+            remedies=leaving_out("survival_axes"),
+        )
 
 
 def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOptions) -> Chart:
     check_survival_axes(options, model.outcome.kind)
     if not model.risk_horizons and (options.risk_group_edges or options.survival_axes):
+        option = "risk_groups" if options.risk_groups else "survival_axes"
         raise OptionError(
-            f"{'--risk-groups' if options.risk_groups else '--survival-axes'} does not apply: "
-            "this model gives no absolute risk. Leave it out, or run `nomokit update` first."
+            f"{flag_of(option)} does not apply: "
+            "this model gives no absolute risk. Leave it out, or run `nomokit update` first.",
+            code="option-not-applicable",
+            option=option,
+            remedies=leaving_out(option),
         )
     points = ruler(0, scale.longest, room, least_step=10 if scale.longest > 50 else 0)
     totals = total_ruler(model, scale, room)

@@ -9,9 +9,10 @@ import numpy as np
 
 from nomokit.arrays import Floats, Ints
 from nomokit.errors import ModelError
+from nomokit.expressions.tree import Call, Name
 from nomokit.model.design import Design
 from nomokit.model.predictors import QUANTILE_LEVELS, Categorical, Numeric, Predictor
-from nomokit.model.terms import Basis, Cut, Levels, Line, Lookup
+from nomokit.model.terms import Basis, Cut, Levels, Line, LinearSpline, Lookup
 from nomokit.nomography.rounding import (
     multiples,
     outward,
@@ -51,6 +52,8 @@ class Steps:
         match self.predictor:
             case Categorical(shares=shares) if shares:
                 return list(np.bincount(self.step_of, shares))
+            case Numeric(is_condition=True, mean=float(share)):
+                return [1 - share, share]
             case Numeric(quantiles=quantiles) if quantiles:
                 below = np.interp(self.edges, quantiles, QUANTILE_LEVELS)
                 return list(np.diff([0, *below, 1]))
@@ -74,7 +77,7 @@ class Steps:
 
 @dataclass(frozen=True, eq=False)
 class Span:
-    """A range of numbers. The effect jumps just past `breaks`; a lookup bends at `corners`."""
+    """A range of numbers. The effect jumps just past `breaks`; it bends at `corners`."""
 
     predictor: Numeric
     low: float
@@ -148,22 +151,29 @@ def domain_of(name: str, bases: Sequence[Basis], design: Design, squared: bool) 
     predictor = design.by_name[name]
     if isinstance(predictor, Categorical):
         return _levels(predictor, bases)
+    if predictor.is_condition:
+        return Steps(predictor, ("no", "yes"), np.array([0.0, 1.0]), np.array([0.5]), np.arange(2))
     breaks = sorted({edge for b in bases if isinstance(b.shape, Cut) for edge in b.shape.breaks})
     if all(isinstance(basis.shape, Cut) for basis in bases):
         grid = np.array([*breaks, np.nextafter(breaks[-1], np.inf)])
         labels = Cut(tuple(breaks)).labels
         return Steps(predictor, labels, grid, np.array(breaks), np.arange(len(grid)))
     low, high = _ends(predictor, bases, design)
-    plain = all(isinstance(b.shape, Line) and b.transform == "none" for b in bases)
-    readings = (v for b in bases if isinstance(b.shape, Lookup) for v in b.shape.values)
+    plain = all(isinstance(b.shape, Line) and b.is_direct for b in bases)
     return Span(
         replace(predictor, range=predictor.range or (low, high)),
         low,
         high,
         straight=plain and not squared,
         breaks=tuple(edge for edge in breaks if low <= edge < high),
-        corners=tuple(value for value in readings if low < value < high),
+        corners=tuple(value for basis in bases for value in _corners(basis) if low < value < high),
     )
+
+
+def _corners(basis: Basis) -> tuple[float, ...]:
+    if isinstance(basis.shape, LinearSpline) and basis.is_direct:
+        return basis.shape.knots
+    return basis.shape.values if isinstance(basis.shape, Lookup) else ()
 
 
 def _levels(predictor: Categorical, bases: Sequence[Basis]) -> Steps:
@@ -188,13 +198,16 @@ def _ends(predictor: Numeric, bases: Sequence[Basis], design: Design) -> tuple[f
     given = predictor.range or _range_of_readings(bases)
     low, high = given or _range_of_ratio(predictor, design)
 
-    def defined(value: float) -> bool:
-        return not any(np.isnan(basis.transformed(np.array([value]))[0]) for basis in bases)
+    def unbroken(start: float, stop: float) -> bool:
+        return all(basis.is_direct or basis.is_unbroken(start, stop) for basis in bases)
 
-    if not defined(low):
+    if not unbroken(low, high):
         raise ModelError(
-            f"The range of {predictor.name!r} starts at {tick_text(low)}, where its logarithm or "
-            "square root has no value, so its axis cannot be drawn. Raise the start of its range."
+            f"The range of {predictor.name!r} is {tick_text(low)} to {tick_text(high)}, but its "
+            "logarithm, root or power has no value somewhere in that, so its axis cannot be drawn. "
+            "Narrow the range.",
+            code="range-without-value",
+            column=predictor.name,
         )
     typed = given and not predictor.quantiles
     if typed or predictor.whole or high <= low:
@@ -204,23 +217,28 @@ def _ends(predictor: Numeric, bases: Sequence[Basis], design: Design) -> tuple[f
         outward(end, min(step, power_below(abs(end)) / 10) if end else step, direction)
         for end, direction in ((low, -1), (high, 1))
     )
-    return start if defined(start) else low, stop
+    return start if unbroken(start, high) else low, stop if unbroken(low, stop) else high
 
 
 def _range_of_readings(bases: Sequence[Basis]) -> tuple[float, float] | None:
     for basis in bases:
-        if isinstance(basis.shape, Lookup) and basis.transform == "none":
+        if isinstance(basis.shape, Lookup) and basis.is_direct:
             return basis.shape.values[0], basis.shape.values[-1]
     return None
 
 
 def _range_of_ratio(predictor: Numeric, design: Design) -> tuple[float, float]:
-    parts = [design.by_name[name] for name in predictor.ratio or ()]
-    ranges = [part.range for part in parts if isinstance(part, Numeric) and part.range]
-    if len(ranges) == 2 and ranges[1][0] > 0:
-        ratios = [above / below for above in ranges[0] for below in ranges[1]]
-        return min(ratios), max(ratios)
+    """The ends of a ratio of two inputs follow from theirs; those of other expressions need not."""
+    match predictor.expression and predictor.expression.root:
+        case Call("/", (Name(above), Name(below))):
+            parts = (design.by_name[name] for name in (above, below))
+            ranges = [part.range for part in parts if isinstance(part, Numeric) and part.range]
+            if len(ranges) == 2 and ranges[1][0] > 0:
+                ratios = [top / bottom for top in ranges[0] for bottom in ranges[1]]
+                return min(ratios), max(ratios)
     raise ModelError(
         f"The model gives no range for {predictor.name!r}, so its axis has no ends. "
-        "Add its lowest and highest value to the model file, as in range = [40, 90]."
+        "Add its lowest and highest value to the model file, as in range = [40, 90].",
+        code="no-range",
+        column=predictor.name,
     )

@@ -62,7 +62,7 @@ class Effect:
         return float(min(map(np.min, heights))), float(max(map(np.max, heights)))
 
     def value(self, columns: Columns) -> Floats:
-        """Its share of each patient's linear predictor. `columns` must hold the ratios."""
+        """Its share of each patient's linear predictor. `columns` must hold derived ones."""
         model, total = self.model, np.zeros(len(columns[self.running.predictor.name]))
         for position in self.terms:
             place = model.design.slices[position]

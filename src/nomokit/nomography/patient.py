@@ -21,7 +21,7 @@ TYPICAL, NOBODY = "typical", "none"
 
 @dataclass(frozen=True)
 class WorkedPatient:
-    """`columns` hold one value each, ratios included; `points` has one entry for each effect."""
+    """`columns` hold one value each, derived ones too; `points` has one entry for each effect."""
 
     columns: Columns
     points: tuple[float, ...]
@@ -34,7 +34,7 @@ class WorkedPatient:
         value = float(self.columns[predictor.name][0])
         if isinstance(predictor, Categorical):
             return predictor.levels[int(value)]
-        return tick_text(float(f"{value:.4g}") if predictor.ratio else value)
+        return tick_text(float(f"{value:.4g}") if predictor.expression else value)
 
 
 def typical_value(predictor: Predictor) -> float | None:
@@ -73,13 +73,22 @@ def worked_patient(
         reason = "The model knows no typical" if typical else "--patient gives no"
         raise OptionError(
             f"{reason} value for {quoted(missing, 20)}. Give every predictor, as in "
-            f'--patient "{missing[0]}=...,...".'
+            f'--patient "{missing[0]}=...,...".',
+            code="patient-incomplete",
+            column=missing[0],
+            option="patient",
         )
-    columns = model.design.with_ratios(
+    columns = model.design.with_derived(
         {p.name: np.array([values[p.name]]) for p in model.design.inputs}
     )
     _check_covered(scale, columns)
     score = model.linear_predictor(columns)
+    if np.isnan(score[0]):
+        raise OptionError(
+            "A term of the model has no value for the patient in --patient. Choose other values.",
+            code="patient-outside-range",
+            option="patient",
+        )
     return WorkedPatient(
         columns,
         points=tuple(float(scale.points(e, e.value(columns))[0]) for e in scale.effects),
@@ -90,7 +99,7 @@ def worked_patient(
 
 
 def covered(scale: PointsScale, columns: Columns) -> Bools:
-    """Which patients lie on every axis. `columns` must hold the ratios."""
+    """Which patients lie on every axis. `columns` must hold the derived predictors."""
     inside = np.ones(len(next(iter(columns.values()))), np.bool_)
     for span in _spans(scale):
         inside &= _on_axis(span, columns[span.predictor.name])
@@ -117,5 +126,8 @@ def _check_covered(scale: PointsScale, columns: Columns) -> None:
             raise OptionError(
                 f"--patient has {name!r} at {tick_text(columns[name][0])}, but its axis runs from "
                 f"{tick_text(span.low)} to {tick_text(span.high)}. Check the unit, or choose a "
-                "patient within the model's range."
+                "patient within the model's range.",
+                code="patient-outside-range",
+                column=name,
+                option="patient",
             )

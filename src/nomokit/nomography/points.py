@@ -57,7 +57,8 @@ def required_scale(model: Model) -> PointsScale:
     if widest < 1e-12:
         raise ModelError(
             "No predictor in this model has any effect, so every patient has the same risk and "
-            "there is no nomogram to draw."
+            "there is no nomogram to draw.",
+            code="no-effects",
         )
     origin = model.constant + sum(effect.extent[0] for effect in effects)
     return PointsScale(effects, model.points_per_unit or 100 / widest, origin)

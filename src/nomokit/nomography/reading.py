@@ -40,7 +40,7 @@ def sample_of(model: Model, scale: PointsScale, columns: Columns) -> Sample:
     offered = len(next(iter(columns.values())))
     size = min(offered, MOST_PATIENTS)
     rows = np.random.default_rng(0).choice(offered, size, replace=False, shuffle=False)
-    sample = model.design.with_ratios({p.name: columns[p.name][rows] for p in model.design.inputs})
+    sample = model.design.with_derived({p.name: columns[p.name][rows] for p in model.design.inputs})
     inside = covered(scale, sample)
     kept = {name: values[inside] for name, values in sample.items()}
     return Sample(kept, int(inside.sum()), offered, int((~inside).sum()))

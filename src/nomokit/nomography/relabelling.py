@@ -5,6 +5,7 @@ from dataclasses import replace
 from os import PathLike
 
 from nomokit.errors import OptionError
+from nomokit.model.deriving import derived_label
 from nomokit.model.model import Model
 from nomokit.model.predictors import Numeric, Predictor
 from nomokit.tables.labels import read_labels
@@ -24,9 +25,9 @@ def relabelled(model: Model, labels: str | PathLike[str] | Mapping[str, str]) ->
 
     old = model.design.by_name
     new = {name: _with(predictor, *entry(name)) for name, predictor in old.items()}
-    for name, parts in model.design.ratios.items():
-        # A ratio that was named after its parts follows them.
-        before, after = (" / ".join(each[p].label or p for p in parts) for each in (old, new))
+    for name, calculation in model.design.derived.items():
+        # A predictor that was named after its inputs follows them.
+        before, after = (derived_label(calculation.expression, each) for each in (old, new))
         if new[name].label == before:
             new[name] = replace(new[name], label=after)
     return replace(
@@ -51,5 +52,8 @@ def _check_names(given: Mapping[str, object], known: list[str], strict: bool) ->
     if unknown and (strict or len(unknown) == len(given)):
         raise OptionError(
             f"The labels name {quoted(unknown)}, which the model lacks."
-            f"{suggestion(unknown[0], known)} It has {quoted(known, 20)}."
+            f"{suggestion(unknown[0], known)} It has {quoted(known, 20)}.",
+            code="label-without-column",
+            column=unknown[0],
+            option="labels",
         )

@@ -31,7 +31,9 @@ def template_text(name: str) -> str:
     if not isinstance(name, str) or name.casefold() not in files:
         raise OptionError(
             f"There is no template {name!r}.{suggestion(str(name), files)} "
-            f"Use {listing(files, 20, 'or')}."
+            f"Use {listing(files, 20, 'or')}.",
+            code="template-not-found",
+            option="template",
         )
     return files[name.casefold()].read_text("utf-8")
 
@@ -46,7 +48,8 @@ def model_path(name_or_path: str | PathLike[str]) -> Path:
     if not isinstance(name_or_path, str | PathLike):
         raise ModelError(
             f"A {type(name_or_path).__name__} is not a model. Give a model, the path of its file, "
-            "or the name of a built-in one."
+            "or the name of a built-in one.",
+            code="not-a-model",
         )
     published = published_files()
     if isinstance(name_or_path, str) and name_or_path.casefold() in published:
@@ -57,6 +60,7 @@ def model_path(name_or_path: str | PathLike[str]) -> Path:
         raise ModelError(
             f"There is no model file or built-in model {str(path)!r}."
             f"{suggestion(str(path), published)} Check the path, or use one of "
-            f"{listing(published, 20, 'or')}."
+            f"{listing(published, 20, 'or')}.",
+            code="model-not-found",
         )
     return path

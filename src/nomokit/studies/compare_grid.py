@@ -55,8 +55,11 @@ class Version:
                 self._places.setdefault(self.identity(name), []).append(place)
 
     def identity(self, name: str) -> Identity:
-        """Predictors match however they are spelt, and ratios by what they divide."""
-        return tuple(name_key(part) for part in self.model.design.ratios.get(name, (name,)))
+        """Predictors match however they are spelt, and derived ones by their expression."""
+        if name not in self.model.design.derived:
+            return (name_key(name),)
+        expression = self.model.design.derived[name].expression
+        return ("I", str(expression.renamed({c: name_key(c) for c in expression.columns})))
 
     def bases(self, key: Identity) -> list[Basis]:
         terms = (self.model.design.terms[place] for place in self._places.get(key, ()))

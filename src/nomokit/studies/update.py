@@ -183,7 +183,7 @@ def _outcome(original: Outcome, local: Outcome, options: UpdateOptions) -> Outco
     """The local columns become the model's own; but not a time column that is in another unit."""
     outcome = replace(local, label=original.label or local.label)
     converted = local.start is None and options.time_unit not in (None, local.time_unit)
-    return replace(outcome, time=None, start=None) if converted else outcome
+    return outcome.without_time_columns() if converted else outcome
 
 
 def _with_history(

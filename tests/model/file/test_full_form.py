@@ -162,7 +162,10 @@ def backwards(values):
         ("predictors.1.range", backwards, "range` is backwards"),
         ("predictors.1.quantiles", shorter, "quantiles` has 20 entries but needs 21"),
         ("predictors.1.quantiles", backwards, "quantiles` fall"),
-        ("predictors.5.ratio", ["volume", "stage"], "names 'stage', which is not a measured"),
+        ("predictors.5.expression", "volume / stage", "treats 'stage' as numbers"),
+        ("predictors.5.expression", "volum / cores", "Did you mean 'volume'"),
+        ("predictors.5.expression", "volume /", "at the end"),
+        ("predictors.5.ratio", ["volume", "cores"], "does not go with `expression`"),
     ],
 )
 def test_each_broken_rule_names_its_key(path, value, message):

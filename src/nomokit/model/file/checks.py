@@ -6,7 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from nomokit import limits
+from nomokit.expressions.traits import is_continuous
 from nomokit.model.design import Design
+from nomokit.model.file.expression_keys import check_derived, parsed
 from nomokit.model.file.mistakes import (
     mistake,
     require,
@@ -17,7 +19,7 @@ from nomokit.model.file.mistakes import (
 from nomokit.model.model import Baseline, Matrix, Model, Origin
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import QUANTILE_LEVELS, Categorical, Numeric
-from nomokit.model.terms import Basis, Cut, Levels, Lookup, Spline
+from nomokit.model.terms import Basis, Cut, Levels, LinearSpline, Lookup, Spline
 from nomokit.wording import listing, number, suggestion
 
 _ROUNDING = 1e-6
@@ -63,12 +65,8 @@ def _check_numeric(predictor: Numeric, design: Design, key: str) -> None:
         each = "1%, 5%, 10% and so on to 95% and 99%"
         require_length(predictor.quantiles, len(QUANTILE_LEVELS), f"{key}.quantiles", each)
         require(_never_fall(predictor.quantiles), f"{key}.quantiles", "fall. Put them in order.")
-    for part in predictor.ratio or ():
-        require(
-            isinstance(design.by_name.get(part), Numeric) and part not in design.ratios,
-            f"{key}.ratio",
-            f"names {part!r}, which is not a measured predictor. Name two that are.",
-        )
+    if predictor.expression:
+        check_derived(predictor.expression, design.by_name, f"{key}.expression")
 
 
 def _check_categorical(predictor: Categorical, key: str) -> None:
@@ -99,8 +97,18 @@ def _check_basis(basis: Basis, design: Design, key: str) -> None:
         f"{key}.shift",
         "applies only inside a transform. Write 0.",
     )
+    if basis.expression:
+        require(
+            basis.expression.columns == (predictor.name,)
+            and is_continuous(basis.expression.root)
+            and not isinstance(shape, Levels | Cut),
+            f"{key}.expression",
+            f"must be a curve in {predictor.name!r} alone, without jumps or bands. "
+            "Give any other expression to a predictor of its own.",
+        )
+        check_derived(basis.expression, design.by_name, f"{key}.expression")
     match shape, predictor:
-        case Spline(knots), _:
+        case Spline(knots) | LinearSpline(knots), _:
             require_rising(knots, f"{key}.shape.knots")
         case Cut(breaks), _:
             require_rising(breaks, f"{key}.shape.breaks")
@@ -119,10 +127,14 @@ def _check_basis(basis: Basis, design: Design, key: str) -> None:
 
 
 def check_outcome(outcome: Outcome) -> None:
-    for key in ("time", "start", "time_unit", "competing"):
+    for key in ("time", "start", "time_unit", "competing", "time_is_expression"):
         holds = outcome.timed or not getattr(outcome, key)
         require(holds, f"outcome.{key}", "does not apply to a binary outcome. Remove it.")
     require(outcome.time or not outcome.start, "outcome.time", "is needed with `start`. Add it.")
+    if outcome.time_is_expression:
+        problem = "needs an expression in `time`, and no `start`. Correct it."
+        require(outcome.time and not outcome.start, "outcome.time_is_expression", problem)
+        parsed(str(outcome.time), "outcome.time")
     codes = (outcome.event, outcome.competing, outcome.censored)
     require_distinct((code for group in codes for code in set(group)), "outcome")
 

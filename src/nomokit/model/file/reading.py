@@ -20,17 +20,22 @@ def read_model(path: str | PathLike[str]) -> Model:
     subject = f"Model file {str(path)!r}"
     if Path(path).suffix.lower() in _TABLES:
         raise ModelError(
-            f"{str(path)!r} is a table, not a model. Give the model first, then the data."
+            f"{str(path)!r} is a table, not a model. Give the model first, then the data.",
+            code="table-as-model",
         )
     try:
         limits.MODEL_FILE_BYTES.check(Path(path).stat().st_size, subject)
         text = Path(path).read_text("utf-8-sig")
     except OSError as error:
-        raise ModelError(f"{subject} cannot be opened: {error.strerror}. Check the path.") from None
+        raise ModelError(
+            f"{subject} cannot be opened: {error.strerror}. Check the path.",
+            code="model-unreadable",
+        ) from None
     except ValueError:
         raise ModelError(
             f"{subject} is not UTF-8 text. Give a model.json or a typed .toml model; in Notepad, "
-            "choose Save as, then the encoding UTF-8."
+            "choose Save as, then the encoding UTF-8.",
+            code="model-unreadable",
         ) from None
     return parse_model(text, subject)
 
@@ -40,9 +45,11 @@ def parse_model(text: str, subject: str = "The model") -> Model:
     try:
         return _model(_data(text))
     except MistakeError as mistake:
-        raise ModelError(f"{subject}: {mistake}") from None
+        raise ModelError(f"{subject}: {mistake}", code="model-file-wrong") from None
     except RecursionError:
-        raise ModelError(f"{subject} nests brackets too deeply to be a model. Check it.") from None
+        raise ModelError(
+            f"{subject} nests brackets too deeply to be a model. Check it.", code="model-unreadable"
+        ) from None
 
 
 def _data(text: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The full form of the file, versions 1 and 2: its keys, and the model that they make.
 
-Version 2 only adds keys, each with a default.
+Version 2 adds keys, each with a default, and writes version 1's `ratio` as an `expression`.
 """
 
 from typing import Annotated, Any, Literal
@@ -11,10 +11,12 @@ from nomokit import limits
 from nomokit.model.design import Design
 from nomokit.model.file.boundary import Keys, Positive, validated
 from nomokit.model.file.checks import check_model
+from nomokit.model.file.expression_keys import read_expression
 from nomokit.model.file.mistakes import require, require_length
 from nomokit.model.file.writing import TAGS
 from nomokit.model.model import Baseline, Matrix, Model, Origin
 from nomokit.model.outcome import KindName, Outcome, TimeUnit
+from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis, Term, Transform
 from nomokit.wording import quoted
 
@@ -28,7 +30,7 @@ class _Tagged(Keys):
         return _TYPES[self.type](**{key: each for key, each in self if key != "type"})
 
 
-class _Numeric(_Tagged):
+class _Numeric(Keys):
     type: Literal["numeric"]
     name: str
     label: str = ""
@@ -38,15 +40,23 @@ class _Numeric(_Tagged):
     mean: float | None = None
     sd: Annotated[float, Field(ge=0)] | None = None
     whole: bool = False
+    expression: str | None = None
     ratio: tuple[str, str] | None = None
 
+    def predictor(self, key: str) -> Predictor:
+        own = {name: each for name, each in self if name not in ("type", "expression", "ratio")}
+        return Numeric(**own, expression=read_expression(self.expression, key, self.ratio))
 
-class _Categorical(_Tagged):
+
+class _Categorical(Keys):
     type: Literal["categorical"]
     name: str
     levels: Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.LEVELS.most)]
     label: str = ""
     shares: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
+
+    def predictor(self, key: str) -> Predictor:
+        return Categorical(self.name, self.levels, self.label, self.shares)
 
 
 class _Line(_Tagged):
@@ -62,6 +72,11 @@ class _Polynomial(_Tagged):
 class _Spline(_Tagged):
     type: Literal["spline"]
     knots: Annotated[tuple[float, ...], Field(min_length=3, max_length=20)]
+
+
+class _LinearSpline(_Tagged):
+    type: Literal["linear_spline"]
+    knots: Annotated[tuple[float, ...], Field(min_length=1, max_length=20)]
 
 
 class _Lookup(_Tagged):
@@ -84,10 +99,16 @@ class _Levels(_Tagged):
 class _Basis(Keys):
     predictor: str
     shape: Annotated[
-        _Line | _Polynomial | _Spline | _Lookup | _Cut | _Levels, Field(discriminator="type")
+        _Line | _Polynomial | _Spline | _LinearSpline | _Lookup | _Cut | _Levels,
+        Field(discriminator="type"),
     ]
     transform: Transform = "none"
     shift: float = 0.0
+    expression: str | None = None
+
+    def value(self, key: str) -> Basis:
+        expression = read_expression(self.expression, key)
+        return Basis(self.predictor, self.shape.value(), self.transform, self.shift, expression)
 
 
 class _Term(Keys):
@@ -98,7 +119,7 @@ class _Term(Keys):
 
     def value(self, key: str) -> Term:
         term = Term(
-            tuple(Basis(b.predictor, b.shape.value(), b.transform, b.shift) for b in self.bases)
+            tuple(b.value(f"{key}.bases[{at}]") for at, b in enumerate(self.bases, start=1))
         )
         each = f"each column of {term.label}"
         require_length(self.coefficients, term.width, f"{key}.coefficients", each)
@@ -138,6 +159,7 @@ class _Outcome(Keys):
     event: tuple[str, ...] = ()
     competing: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()
+    time_is_expression: bool = False
 
 
 class _Baseline(Keys):
@@ -168,10 +190,11 @@ def full_model(data: dict[str, Any]) -> Model:
     coefficients = tuple(value for term in file.terms for value in term.coefficients)
     limits.CANDIDATES.check(len(coefficients), "The model")
     terms = tuple(term.value(f"terms[{at}]") for at, term in enumerate(file.terms, start=1))
+    predictors = (p.predictor(f"predictors[{at}]") for at, p in enumerate(file.predictors, start=1))
     centres = (term.centre or (0.0,) * len(term.coefficients) for term in file.terms)
     model = Model(
         outcome=Outcome(**dict(file.outcome)),
-        design=Design(tuple(predictor.value() for predictor in file.predictors), terms),
+        design=Design(tuple(predictors), terms),
         coefficients=coefficients,
         centre=tuple(value for centre in centres for value in centre),
         constant=file.constant,

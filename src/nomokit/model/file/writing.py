@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from nomokit.errors import ModelError
+from nomokit.expressions import Expression
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Numeric
-from nomokit.model.terms import Cut, Levels, Line, Lookup, Polynomial, Spline
+from nomokit.model.terms import Cut, Levels, Line, LinearSpline, Lookup, Polynomial, Spline
 
 FORMAT, VERSION = "nomokit-model", 2
 TAGS: dict[type, str] = {
@@ -18,6 +19,7 @@ TAGS: dict[type, str] = {
     Line: "line",
     Polynomial: "polynomial",
     Spline: "spline",
+    LinearSpline: "linear_spline",
     Lookup: "lookup",
     Cut: "cut",
     Levels: "levels",
@@ -66,7 +68,8 @@ def model_json(model: Model) -> str:
     except ValueError:
         raise ModelError(
             "The model holds a number that is not finite, so it cannot be saved. Fit it again "
-            "with fewer terms, or check the data for extreme values."
+            "with fewer terms, or check the data for extreme values.",
+            code="model-not-finite",
         ) from None
 
 
@@ -75,6 +78,8 @@ def _plain(value: Any) -> Any:
         return value.item()
     if value is None or isinstance(value, float | int | str):
         return value
+    if isinstance(value, Expression):
+        return str(value)
     if isinstance(value, tuple | list):
         return [_plain(each) for each in value]
     if isinstance(value, dict):

@@ -26,13 +26,14 @@ class Field:
     range: str = ""
     signed: bool = False
     derived: bool = False
+    condition: bool = False
 
 
 def fields(model: Model) -> list[Field]:
-    """In the order of the nomogram's axes, with each ratio after its parts."""
+    """In the order of the nomogram's axes, with each derived predictor after its inputs."""
     design = model.design
     named = (name for term in design.terms for name in term.predictors)
-    ordered = [part for name in named for part in (*design.ratios.get(name, ()), name)]
+    ordered = [part for name in named for part in (*design.inputs_of(name), name)]
     positions = {name: position for position, name in enumerate(design.by_name)}
     return [_field(model, positions[name]) for name in dict.fromkeys([*ordered, *positions])]
 
@@ -69,8 +70,9 @@ def _field(model: Model, position: int) -> Field:
         label,
         unit=predictor.unit,
         range=" to ".join(
-            number(end, 4 if predictor.ratio else 12) for end in predictor.range or ()
+            number(end, 4 if predictor.expression else 12) for end in predictor.range or ()
         ),
         signed=predictor.range is None or predictor.range[0] < 0,
-        derived=predictor.ratio is not None,
+        derived=predictor.expression is not None,
+        condition=predictor.is_condition,
     )

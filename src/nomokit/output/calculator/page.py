@@ -13,9 +13,11 @@ from nomokit.model.model import Model
 from nomokit.nomography.points import required_scale
 from nomokit.output.calculator import content
 from nomokit.output.calculator.drawings import Drawing, curve_frame, nomogram_drawings
+from nomokit.output.calculator.trees import expression_data
 from nomokit.output.description import model_title, no_risk_reason
 from nomokit.output.figures.nomogram.captions import risk_title
 
+_SCRIPTS = ("model.js", "expressions.js", "page.js")
 _PACKAGE = "nomokit.output.calculator"
 _TEMPLATES = Environment(
     loader=PackageLoader(_PACKAGE, "assets"),
@@ -28,7 +30,7 @@ _TEMPLATES = Environment(
 
 def calculator_html(model: Model) -> str:
     """A page that needs no network and may use none, and that holds no patient rows."""
-    style, script = _asset("calculator.css"), _asset("model.js") + _asset("page.js")
+    style, script = _asset("calculator.css"), "".join(map(_asset, _SCRIPTS))
     drawings: list[Drawing] = []
     scale, no_nomogram = None, ""
     try:
@@ -49,6 +51,7 @@ def calculator_html(model: Model) -> str:
         curve=curve,
         data=model_data(model),
         view={
+            "expressions": expression_data(model.design),
             "scale": scale and {"origin": scale.origin, "perUnit": scale.per_unit},
             "nomograms": [drawing.geometry for drawing in drawings],
             "curve": curve and curve.geometry,

@@ -12,10 +12,21 @@ from typing import ClassVar, assert_never
 
 import numpy as np
 
+from nomokit.model.calculations import Calculation
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
-from nomokit.model.terms import Basis, Cut, Levels, Line, Lookup, Polynomial, Spline, Term
+from nomokit.model.terms import (
+    Basis,
+    Cut,
+    Levels,
+    Line,
+    LinearSpline,
+    Lookup,
+    Polynomial,
+    Spline,
+    Term,
+)
 from nomokit.wording import number
 
 
@@ -47,11 +58,12 @@ class Dialect(ABC):
     @abstractmethod
     def positive_part(self, value: str) -> str: ...
 
+    @abstractmethod
+    def calculated(self, calculation: Calculation, design: Design) -> str:
+        """The value of the expression in an I()."""
+
     def power(self, value: str, exponent: int) -> str:
         return f"{value}^{exponent}"
-
-    def ratio(self, numerator: str, denominator: str) -> str:
-        return f"({numerator} / {denominator})"
 
     def named(self, name: str, total: str) -> str:
         """A sum, which the dialect may set down once and then refer to by name."""
@@ -106,11 +118,18 @@ def risk(model: Model, dialect: Dialect, score: str) -> str:
     return f"1 / (1 + {dialect.call('exp', negative)})"
 
 
-def value_of(name: str, design: Design, dialect: Dialect) -> str:
-    """A numeric input, or the ratio of two."""
-    if name in design.ratios:
-        return dialect.ratio(*(dialect.measurement(part) for part in design.ratios[name]))
-    return dialect.measurement(name)
+def calculation_of(basis: Basis, design: Design) -> Calculation | None:
+    """The expression that a basis starts from, if it does not start from an input."""
+    if basis.expression:
+        return Calculation(basis.expression, {})
+    return design.derived.get(basis.predictor)
+
+
+def value_of(basis: Basis, design: Design, dialect: Dialect) -> str:
+    """What a numeric basis starts from, before any transform."""
+    if calculation := calculation_of(basis, design):
+        return dialect.calculated(calculation, design)
+    return dialect.measurement(basis.predictor)
 
 
 def sign(value: float) -> str:
@@ -153,7 +172,7 @@ def _basis_columns(basis: Basis, design: Design, dialect: Dialect) -> list[str]:
         assert isinstance(predictor, Categorical)
         groups = (np.flatnonzero(np.equal(shape.group_of, g)) for g in range(1, len(shape.labels)))
         return [dialect.among(predictor, positions.tolist()) for positions in groups]
-    value = value_of(predictor.name, design, dialect)
+    value = value_of(basis, design, dialect)
     if basis.transform != "none":
         value = dialect.call(basis.transform, dialect.plus(value, basis.shift))
     match shape:
@@ -164,6 +183,8 @@ def _basis_columns(basis: Basis, design: Design, dialect: Dialect) -> list[str]:
             return [value, *(dialect.power(value, power) for power in range(2, degree + 1))]
         case Spline(knots):
             return [value, *(_curve(value, knots, i, dialect) for i in range(len(knots) - 2))]
+        case LinearSpline(knots):
+            return [value, *(dialect.positive_part(dialect.plus(value, -knot)) for knot in knots)]
         case Lookup():
             return [_lookup(value, shape, dialect)]
         case Cut(breaks):

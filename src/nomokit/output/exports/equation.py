@@ -5,6 +5,10 @@ import math
 from collections.abc import Sequence
 from textwrap import indent
 
+from nomokit.expressions.printing import is_atom, printed, quoted_name
+from nomokit.expressions.tree import CONDITIONS, Call, walk
+from nomokit.model.calculations import Calculation
+from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
 from nomokit.output.description import input_lines, model_title, provenance
@@ -12,6 +16,12 @@ from nomokit.output.exports import algebra
 from nomokit.wording import number
 
 _DECIMALS = 7
+_LEGENDS = dict.fromkeys(CONDITIONS, "A comparison is 1 when true and 0 when false.") | {
+    "log": "log is the natural logarithm.",
+    "round": "round takes a half away from zero.",
+    "ifelse": "ifelse(test, a, b) is a when the test is true, and otherwise b.",
+    "coalesce": "coalesce is the first of its arguments that has a value.",
+}
 
 
 class _Text(algebra.Dialect):
@@ -27,7 +37,15 @@ class _Text(algebra.Dialect):
         return number(value, 15)
 
     def measurement(self, name: str) -> str:
-        return name if name.isidentifier() and name != "lp" else f"`{name}`"
+        return quoted_name(name) if name.isidentifier() and name != "lp" else f"`{name}`"
+
+    def calculated(self, calculation: Calculation, design: Design) -> str:
+        root = calculation.expression.root
+        for function in (part.function for part in walk(root) if isinstance(part, Call)):
+            if function in _LEGENDS:
+                self.legend[_LEGENDS[function]] = None
+        text = printed(root, self.measurement)
+        return text if is_atom(root) else f"({text})"
 
     def among(self, predictor: Categorical, positions: Sequence[int]) -> str:
         levels = (json.dumps(predictor.levels[at], ensure_ascii=False) for at in positions)
@@ -40,7 +58,7 @@ class _Text(algebra.Dialect):
 
     def call(self, function: str, value: str) -> str:
         if function == "log":
-            self.legend["log is the natural logarithm."] = None
+            self.legend[_LEGENDS["log"]] = None
         return f"{function}({value})"
 
     def positive_part(self, value: str) -> str:

@@ -7,11 +7,15 @@ only the codes, and a cell with nothing valid to show holds empty text, never ze
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from nomokit.model.calculations import Calculation
+from nomokit.model.design import Design
 from nomokit.model.model import Model
+from nomokit.model.portable import portable
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.nomography.points import PointsScale
 from nomokit.output.description import risk_column
 from nomokit.output.exports import algebra
+from nomokit.output.exports.sheet_writer import SheetWriter
 
 MISSING, OUTSIDE = "missing", "outside the range"
 
@@ -43,6 +47,9 @@ class Spreadsheet(algebra.Dialect):
 
     def positive_part(self, value: str) -> str:
         return f"MAX({value},0)"
+
+    def calculated(self, calculation: Calculation, design: Design) -> str:
+        return SheetWriter(self, design).value(portable(calculation))
 
 
 _PLAIN = Spreadsheet({})

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 
+from nomokit.model.calculations import Calculation
 from nomokit.model.design import Design
 from nomokit.model.model import Model
+from nomokit.model.portable import portable
 from nomokit.model.predictors import Categorical
 from nomokit.output.description import input_lines, model_title, provenance, risk_column
 from nomokit.output.exports import algebra
+from nomokit.output.exports.sql_writer import SqlWriter
 
 _USAGE = (
     "Paste this between SELECT and FROM. The result is NULL for a missing value, a level that is",
@@ -44,8 +47,8 @@ class _Sql(algebra.Dialect):
     def power(self, value: str, exponent: int) -> str:
         return f"POWER({value}, {exponent})"
 
-    def ratio(self, numerator: str, denominator: str) -> str:
-        return f"({numerator} / NULLIF({denominator}, 0))"
+    def calculated(self, calculation: Calculation, design: Design) -> str:
+        return SqlWriter(self, design).value(portable(calculation))
 
 
 _SQL = _Sql()
@@ -91,10 +94,12 @@ def _conditions(design: Design) -> list[str]:
         else:
             # SQLite would read text such as 'NA', and the name of an absent column, as zero.
             conditions.append(f"{_identifier(predictor.name)} = {_SQL.measurement(predictor.name)}")
-    conditions += [f"{_SQL.measurement(divisor)} <> 0" for _, divisor in design.ratios.values()]
     for basis in (basis for term in design.terms for basis in term.bases):
+        if algebra.calculation_of(basis, design):
+            # Not IS NOT NULL, since SQLite overflows to infinity.
+            conditions.append(f"ABS({algebra.value_of(basis, design, _SQL)}) < 1e308")
         if basis.transform != "none":
-            value = _SQL.plus(algebra.value_of(basis.predictor, design, _SQL), basis.shift)
+            value = _SQL.plus(algebra.value_of(basis, design, _SQL), basis.shift)
             conditions.append(f"{value} {'>=' if basis.transform == 'sqrt' else '>'} 0")
     return list(dict.fromkeys(conditions))
 

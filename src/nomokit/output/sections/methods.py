@@ -10,7 +10,7 @@ from nomokit.fitting.outcome_model import Ending
 from nomokit.metrics.assessment import Assessment
 from nomokit.model.design import Design
 from nomokit.model.outcome import Outcome
-from nomokit.model.terms import Spline
+from nomokit.model.terms import LinearSpline, Spline
 from nomokit.output.document.structure import Paragraph
 from nomokit.output.sections.part import (
     Part,
@@ -100,22 +100,19 @@ def on_history(history: Sequence[str]) -> str:
 
 
 def on_terms(design: Design) -> str:
-    splines = {
-        (
-            f"{basis.subject} (knots at "
-            f"{listing((number(knot, 4) for knot in basis.shape.knots), 20)})"
-        ): None
-        for term in design.terms
-        for basis in term.bases
-        if isinstance(basis.shape, Spline)
-    }
     said = (
         f"The candidate terms were {listing(term_titles(design), 30)}, "
         f"with {count(len(design.names), 'parameter')}."
     )
-    return said + (
-        f" Restricted cubic splines were used for {listing(splines, 12)}." if splines else ""
-    )
+    for kind, words in ((Spline, "Restricted cubic"), (LinearSpline, "Linear")):
+        splines = {
+            f"{b.subject} (knots at {listing((number(k, 4) for k in b.shape.knots), 20)})": None
+            for term in design.terms
+            for b in term.bases
+            if isinstance(b.shape, kind)
+        }
+        said += f" {words} splines were used for {listing(splines, 12)}." if splines else ""
+    return said
 
 
 def on_metrics(outcome: Outcome, judged: Sequence[Assessment]) -> str:

@@ -1,7 +1,7 @@
 """What the parts of a study's report are made from, and how they are put together."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pandas import DataFrame
@@ -90,7 +90,7 @@ def term_titles(design: Design) -> list[str]:
     """Each term under its predictors' labels, as in "log(PSA)" or "Age × Stage"."""
     labels = {each.name: each.label or each.name for each in design.predictors}
     return [
-        " × ".join(replace(b, predictor=labels[b.predictor]).subject for b in term.bases)
+        " × ".join(b.renamed(labels[b.predictor]).subject for b in term.bases)
         for term in design.terms
     ]
 

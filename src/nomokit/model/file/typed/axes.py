@@ -55,7 +55,7 @@ def read_axis(given: Any, basis: Basis, vocabulary: Vocabulary, key: str) -> Axi
 
 def _measured_axis(given: Any, basis: Basis, vocabulary: Vocabulary, key: str) -> Axis:
     problem = "needs no curve. Use the predictor's name, and read many ticks along its axis."
-    require(basis.shape == Line(), key, problem)
+    require(basis.shape == Line() and not basis.expression, key, problem)
     example = "as in { values = [40, 80], points = [0, 55] }"
     require(isinstance(given, dict), key, f"must give readings off the axis, {example}.")
     keys = validated(AxisKeys, given, key)

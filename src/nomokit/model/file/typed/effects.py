@@ -95,7 +95,7 @@ def _cell_values(given: Any, term: Term, columns: list[str], key: str, ratios: b
         stepped = validated(StepKeys, given, key)
         measured = [basis for basis in term.bases if not isinstance(basis.shape, Levels)]
         require(
-            [(basis.shape, basis.transform) for basis in measured] == [(Line(), "none")],
+            [(basis.shape, basis.is_direct) for basis in measured] == [(Line(), True)],
             f"{key}.per",
             "applies only to one straight, untransformed predictor. Give the value per unit.",
         )

@@ -16,6 +16,7 @@ class PredictorKeys(Keys):
     label: str = ""
     unit: str = ""
     range: tuple[float, float] | None = None
+    expression: str | None = None
     ratio: tuple[str, str] | None = None
     levels: Annotated[tuple[str | int, ...], Field(max_length=limits.LEVELS.most)] | None = None
 

@@ -5,23 +5,29 @@ from dataclasses import replace
 
 from nomokit import limits
 from nomokit.errors import FormulaError
+from nomokit.model.deriving import is_curve_of
 from nomokit.model.design import Design
+from nomokit.model.file.expression_keys import check_derived, read_expression
 from nomokit.model.file.mistakes import mistake, require, require_distinct
 from nomokit.model.file.typed.keys import BaselineKeys, PredictorKeys, TypedFile, refuse
 from nomokit.model.formula import Product, Request
-from nomokit.model.learning import level_groups
+from nomokit.model.learning import level_groups, unshaped
 from nomokit.model.predictors import Categorical, Numeric, Predictor
-from nomokit.model.terms import Basis, Cut, Line, Polynomial, Shape, Spline, Term
+from nomokit.model.terms import Basis, Cut, Line, LinearSpline, Polynomial, Shape, Spline, Term
 from nomokit.wording import suggestion
 
 
 class Vocabulary:
-    """The declared predictors. It grows as terms add ratios and axes add ranges."""
+    """The declared predictors. It grows as terms add derived ones, and axes add ranges."""
 
     def __init__(self, declared: Mapping[str, PredictorKeys]) -> None:
         limits.CANDIDATES.check(len(declared), "The model")
         require_distinct((name.casefold() for name in declared), "predictors")
         self.predictors = {name: _predictor(name, declared) for name in declared}
+        for name, predictor in self.predictors.items():
+            if isinstance(predictor, Numeric) and predictor.expression:
+                key = f"predictors.{name}.{'ratio' if declared[name].ratio else 'expression'}"
+                check_derived(predictor.expression, self.predictors, key)
         self._stated_ranges = {name for name, keys in declared.items() if keys.range}
 
     def requests(self, text: str, key: str) -> Product:
@@ -30,12 +36,12 @@ class Vocabulary:
         for name in (name for request in product for name in request.columns):
             if name not in self.predictors:
                 raise mistake(key, self._undeclared(name))
-        return tuple(self._with_named_ratio(request, key) for request in product)
+        return tuple(self._with_derived(request, key) for request in product)
 
     def basis(self, request: Request, key: str) -> Basis:
         predictor = self.predictors[request.column]
         if isinstance(predictor, Numeric):
-            return Basis(predictor.name, _shape(request, key), request.transform, request.shift)
+            return replace(unshaped(request, predictor.name), shape=_shape(request, key))
         problem = f"treats {predictor.name!r} as numbers, but it has levels. Use its name alone."
         require(not request.needs_numbers, key, problem)
         try:
@@ -65,23 +71,31 @@ class Vocabulary:
         hint = suggestion(name, self.predictors)
         return f"uses {name!r}, which is not in [predictors].{hint} Declare it there."
 
-    def _with_named_ratio(self, request: Request, key: str) -> Request:
-        if request.divisor is None:
+    def _with_derived(self, request: Request, key: str) -> Request:
+        """The request in terms of a derived predictor, if its expression has or needs one."""
+        expression = request.expression
+        if expression is None:
             return request
-        parts = (request.column, request.divisor)
-        for part in (self.predictors[name] for name in parts):
-            measured = isinstance(part, Numeric) and not part.ratio
-            require(measured, key, f"divides with {part.name!r}. Use two measured predictors.")
-        same = (p for p in self.predictors.values() if isinstance(p, Numeric) and p.ratio == parts)
-        ratio = next(same, Numeric(request.predictor, ratio=parts))
-        self.predictors[ratio.name] = ratio
-        return replace(request, column=ratio.name, divisor=None)
+        check_derived(expression, self.predictors, key)
+        numeric = [p for p in self.predictors.values() if isinstance(p, Numeric)]
+        derived = next((p for p in numeric if p.expression == expression), None)
+        if derived is None and is_curve_of(request, self.predictors[request.column]):
+            return request
+        derived = derived or Numeric(request.predictor, expression=expression)
+        clash = f"has the name of the predictor {derived.name!r}. Rename that one."
+        require(self.predictors.setdefault(derived.name, derived) == derived, key, clash)
+        return replace(request, column=derived.name, expression=None)
 
 
 def _predictor(name: str, declared: Mapping[str, PredictorKeys]) -> Predictor:
     keys, key = declared[name], f"predictors.{name}"
     if keys.levels is not None:
-        refuse(keys, ("unit", "range", "ratio"), key, "does not go with `levels`. Remove one.")
+        refuse(
+            keys,
+            ("unit", "range", "ratio", "expression"),
+            key,
+            "does not go with `levels`. Remove one.",
+        )
         levels = tuple(str(level).strip() for level in keys.levels)
         named = len(levels) > 1 and all(levels)
         require(named, f"{key}.levels", "needs two or more names. List the reference level too.")
@@ -89,13 +103,8 @@ def _predictor(name: str, declared: Mapping[str, PredictorKeys]) -> Predictor:
         return Categorical(name, levels, keys.label)
     low, high = keys.range or (0, 1)
     require(low < high, f"{key}.range", "must rise. Write it as [lowest, highest].")
-    for part in keys.ratio or ():
-        require(
-            part in declared and declared[part].levels is None and not declared[part].ratio,
-            f"{key}.ratio",
-            f"names {part!r}, which is not a measured predictor. Declare it in [predictors].",
-        )
-    return Numeric(name, keys.label, keys.unit, keys.range, ratio=keys.ratio)
+    expression = read_expression(keys.expression, key, keys.ratio)
+    return Numeric(name, keys.label, keys.unit, keys.range, expression=expression)
 
 
 def _parsed(text: str, key: str) -> Product:
@@ -129,6 +138,7 @@ def _shape(request: Request, key: str) -> Shape:
     )
     shapes: dict[str, Shape] = {
         "rcs": Spline(request.values),
+        "lsp": LinearSpline(request.values),
         "poly": Polynomial(request.size),
         "cut": Cut(request.values),
     }

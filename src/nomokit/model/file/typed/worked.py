@@ -27,7 +27,7 @@ class _Check:
 def check_worked(keys: WorkedKeys, model: Model, rule: PointsRule | None, key: str) -> None:
     """Stop unless the model gives this patient what the source does."""
     score = model.linear_predictor(_columns(keys, model.design, f"{key}.patient"), 1)
-    problem = "has a value that a logarithm, root or ratio cannot take. Correct it."
+    problem = "has a value that a term cannot take. Correct it."
     require(np.isfinite(score[0]), f"{key}.patient", problem)
     checks = _checks(keys, model, rule, score, key)
     require(checks, key, "has no result. Add `risk`, `survival`, `points` or `linear_predictor`.")
@@ -77,10 +77,10 @@ def _horizon(keys: WorkedKeys, model: Model, key: str) -> float | None:
 
 
 def _columns(keys: WorkedKeys, design: Design, key: str) -> dict[str, Floats]:
-    """A ratio may be given itself, in place of its parts."""
+    """A derived predictor may be given itself, in place of its inputs."""
     given = by_label(keys.patient, design.by_name, key, "a predictor")
     needed = dict.fromkeys(name for term in design.terms for name in term.predictors)
-    parts = (design.ratios.get(name, (name,)) for name in needed if name not in given)
+    parts = (design.inputs_of(name) for name in needed if name not in given)
     absent = [name for names in parts for name in names if name not in given]
     require(not absent, key, f"has no value for {quoted(absent)}. Give every predictor.")
     columns = {}
@@ -90,5 +90,5 @@ def _columns(keys: WorkedKeys, design: Design, key: str) -> dict[str, Floats]:
             (level,) = by_label({str(value): None}, predictor.levels, place, "a level")
             value = predictor.levels.index(level)
         columns[name] = np.array([one_number(value, place)])
-    unused = design.ratios.keys() - needed.keys()
+    unused = design.derived.keys() - needed.keys()
     return dict.fromkeys(unused, np.full(1, np.nan)) | columns

@@ -24,6 +24,7 @@ const SHAPES = {
     };
     return [x, ...knots.slice(0, -2).map(curved)];
   },
+  linear_spline: (x, { knots }) => [x, ...knots.map((knot) => Math.max(x - knot, 0))],
   lookup(x, { values, heights }) {
     const i = below(values.slice(1, -1), x);
     return [heights[i] + ((heights[i + 1] - heights[i]) / (values[i + 1] - values[i])) * (x - values[i])];
@@ -32,7 +33,8 @@ const SHAPES = {
   levels: (x, { labels, group_of }) => indicators(group_of[x], labels.length),
 };
 
-function transformed({ transform, shift }, value) {
+function transformed({ tree, transform, shift }, given) {
+  const value = tree === undefined ? given : worked(tree, () => given);
   return transform === "none" ? value : TRANSFORMS[transform](value + shift);
 }
 

@@ -4,6 +4,8 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 const [model, view] = ["model", "view"].map((id) => JSON.parse(byId(id).textContent));
+const bases = model.terms.flatMap((term) => term.bases);
+for (const part of [...model.predictors, ...bases]) if (part.expression) Object.assign(part, view.expressions[part.expression]);
 const form = byId("patient");
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const labelsOf = (predictors) => predictors.map(({ label, name }) => label || name).join(", ");
@@ -25,8 +27,8 @@ function parseNumber(typed) {
 }
 
 function judged(predictor, value) {
-  const bases = model.terms.flatMap((term) => term.bases).filter((basis) => basis.predictor === predictor.name);
-  if (![value, ...bases.map((basis) => transformed(basis, value))].every(Number.isFinite)) {
+  const own = bases.filter((basis) => basis.predictor === predictor.name);
+  if (![value, ...own.map((basis) => transformed(basis, value))].every(Number.isFinite)) {
     return { error: "The model cannot be worked out for this value." };
   }
   const outside = predictor.range && (value < predictor.range[0] || value > predictor.range[1]);
@@ -35,13 +37,14 @@ function judged(predictor, value) {
 
 function readField(predictor, control, patient) {
   if (predictor.type === "categorical") return control.value === "" ? {} : { value: Number(control.value) };
-  if (!predictor.ratio) {
+  if (!predictor.expression) {
     const parsed = parseNumber(control.value);
     return "value" in parsed ? judged(predictor, parsed.value) : parsed;
   }
-  const [above, under] = predictor.ratio.map((name) => patient.get(name));
-  const state = above === undefined || under === undefined ? {} : judged(predictor, above / under);
-  control.textContent = "value" in state ? Number(state.value.toPrecision(4)) : "–";
+  const ready = predictor.inputs.every((name) => patient.has(name));
+  const state = ready ? judged(predictor, worked(predictor.tree, (name) => patient.get(name))) : {};
+  const shown = (value) => (control.matches(".condition") ? ["no", "yes"][value] : Number(value.toPrecision(4)));
+  control.textContent = "value" in state ? shown(state.value) : "–";
   return state;
 }
 
@@ -135,7 +138,7 @@ function showPath(layer, geometry, { patient, outside, result, risks, total }) {
 }
 
 function waitingFor(patient, wrong) {
-  const left = model.predictors.filter((predictor) => !predictor.ratio && !patient.has(predictor.name)).length;
+  const left = model.predictors.filter((predictor) => !predictor.expression && !patient.has(predictor.name)).length;
   if (wrong.length) return `Correct ${labelsOf(wrong)} to see the result.`;
   return left ? `Enter ${left} more ${left === 1 ? "value" : "values"} to see the result.` : "These values give no result.";
 }

@@ -16,6 +16,7 @@ from nomokit.output.figures.nomogram.path import Geometry, patient_marks
 from nomokit.output.figures.nomogram.sheet import Mark, Role, Sheet, Stroke, Text
 from nomokit.output.figures.style import house_style
 from nomokit.spec.drawing import NomogramOptions
+from nomokit.tables.remedies import leaving_out
 
 POINTS_IN_MILLIMETRE = 72 / 25.4
 NARROW = 420.0
@@ -89,7 +90,10 @@ def _check_distributions(model: Model, options: NomogramOptions) -> None:
     if options.distributions and not is_summarised(model.design):
         raise OptionError(
             "--distributions does not apply: this model has no summary of its development "
-            "patients. Leave it out."
+            "patients. Leave it out.",
+            code="option-not-applicable",
+            option="distributions",
+            remedies=leaving_out("distributions"),
         )
 
 
