@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from nomokit.api.options import build_options
 from nomokit.cohort.development import development_cohort
 from nomokit.model.learning import learn_design
 from nomokit.model.model import Baseline, Model, Origin
@@ -37,7 +36,7 @@ def with_cells(table, name, cells):
 
 
 def developed(source, formula="died ~ age + psa + stage + smoker", groupings=(), **options):
-    settings = build_options(CohortOptions, options)
+    settings = CohortOptions(**options)
     return development_cohort(source, parse_formula(formula), settings, groupings)
 
 

@@ -2,14 +2,13 @@
 
 import re
 import shlex
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 import nomokit as nk
 from nomokit.cli.app import VERBS, run
-from nomokit.spec.options import DevelopOptions, UpdateOptions
+from nomokit.cli.options import flags_of
 from nomokit.wording import flag_of
 
 ROOT = Path(__file__).parent.parent
@@ -53,9 +52,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_names_every_verb_and_option():
     reference = text_of(ROOT / "docs/commands.md")
-    options = [
-        flag_of(field.name) for kind in (DevelopOptions, UpdateOptions) for field in fields(kind)
-    ]
+    options = [flag_of(key) for verb in ("develop", "validate", "update") for key in flags_of(verb)]
     assert [
         name
         for name in [*options, *(f"nk.{verb}" for verb in VERBS)]

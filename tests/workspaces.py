@@ -3,20 +3,19 @@
 import numpy as np
 from from_r import OUTCOMES, PATIENTS
 
-from nomokit.api.options import build_options
 from nomokit.cohort.development import development_cohort
 from nomokit.evaluation.bootstrap import Resampler
 from nomokit.evaluation.judging import plan_for, predict_sets
 from nomokit.evaluation.modelling import run_recipe, set_up
 from nomokit.model.parser import parse_formula
-from nomokit.spec.options import DevelopOptions
+from nomokit.spec.study import StudySpec
 
 
 def setup_for(kind, right, table=PATIENTS, **given):
     """The set-up and its options. Patients keep their order as far as the likelihood allows."""
     left, shared = OUTCOMES[kind]
-    options = build_options(DevelopOptions, shared | given)
-    read = development_cohort(table, parse_formula(f"{left} ~ {right}"), options)
+    options = StudySpec.of("develop", data=table, formula=f"{left} ~ {right}", **shared | given)
+    read = development_cohort(table, parse_formula(options.new.formula), options.cohort)
     return set_up(read.cohort, read.formula, options), options
 
 
@@ -32,4 +31,6 @@ def resampler_for(setup, options):
     predictions = predict_sets(model, patients, model.horizons)[0]
     plan = plan_for(patients, predictions, model.horizons, options)
     everyone = np.arange(len(patients.sample))
-    return Resampler(setup.space, setup.recipe, plan, None, everyone, 1, options.correction)
+    return Resampler(
+        setup.space, setup.recipe, plan, None, everyone, 1, options.resampling.correction
+    )

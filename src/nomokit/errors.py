@@ -41,3 +41,7 @@ class OutputError(NomokitError):
 
 class LimitError(NomokitError):
     """The input is past a stated limit."""
+
+
+class CancelledError(NomokitError):
+    """The run's monitor asked it to stop."""

@@ -40,18 +40,3 @@ def suggestion(given: str, known: Iterable[str]) -> str:
 def flag_of(option: str) -> str:
     """An option's spelling on the command line."""
     return "--" + option.replace("_", "-")
-
-
-METRIC_NAMES = {
-    "auc": "AUC",
-    "c_harrell": "Harrell's C",
-    "c_uno": "Uno's C",
-    "c_gonen_heller": "Gönen-Heller concordance",
-    "brier": "Brier score",
-    "brier_scaled": "Scaled Brier score",
-    "oe_ratio": "O/E ratio",
-    "citl": "Calibration-in-the-large",
-    "slope": "Calibration slope",
-    "ici": "ICI",
-    "r2": "Nagelkerke R²",
-}

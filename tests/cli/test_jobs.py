@@ -32,7 +32,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_whole_life_of_a_model(kind, folder, capsys):
     left, given = KINDS[kind]
-    quick = ["--imputations", "3", "--thresholds", "0.1,0.3"]
+    quick = ["--imputations", "3", "--thresholds", "0.1,0.3", "--subgroups", "centre"]
     recipe = [
         "--select",
         "lasso-backward",
@@ -64,8 +64,6 @@ def test_the_whole_life_of_a_model(kind, folder, capsys):
             "made/model.json",
             "north.csv",
             *quick,
-            "--subgroups",
-            "centre",
             "--out",
             "north",
         ],

@@ -61,7 +61,7 @@ STOPS = {
         P,
         "y ~ age",
         {"horizons": "5"},
-        "only to an outcome with follow-up",
+        r"only with a Surv\(\) outcome",
     ),
     "a penalty with no lasso": (P, "y ~ age", {"penalty": "1se"}, "only with --select lasso"),
     "keep with no selection": (P, "y ~ age", {"keep": "age"}, "only with --select"),

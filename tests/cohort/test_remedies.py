@@ -8,7 +8,6 @@ import pytest
 from tables import cohort_of, model_of, patients, with_cells
 
 import nomokit
-from nomokit.api.options import build_options
 from nomokit.cohort.validation import validation_cohorts
 from nomokit.errors import NomokitError
 from nomokit.model.parser import parse_response
@@ -26,9 +25,9 @@ def developing(table, formula="died ~ age + psa + stage"):
 
 def validating(table, formula="died ~ age + stage", outcome=None):
     models, response = [model_of(patients(), formula)], outcome and parse_response(outcome)
-    return lambda **options: validation_cohorts(
-        table, models, response, build_options(CohortOptions, options)
-    )[0]
+    return lambda **options: validation_cohorts(table, models, response, CohortOptions(**options))[
+        0
+    ]
 
 
 def typed_over(name, cells):

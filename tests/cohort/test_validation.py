@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from tables import assert_same_patients, flagged, model_of, patients, said, with_cells
 
-from nomokit.api.options import build_options
 from nomokit.cohort.validation import validation_cohorts
 from nomokit.errors import DataError, OptionError
 from nomokit.model.outcome import Outcome
@@ -18,7 +17,7 @@ NEW = patients(seed=2)
 
 def validated(table, model=BINARY, outcome=None, **options):
     response = outcome and parse_response(outcome)
-    return validation_cohorts(table, [model], response, build_options(CohortOptions, options))[0]
+    return validation_cohorts(table, [model], response, CohortOptions(**options))[0]
 
 
 def test_order_case_and_an_absent_level_change_nothing():

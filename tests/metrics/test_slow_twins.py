@@ -11,6 +11,7 @@ from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.gonen_heller import gonen_heller
 from nomokit.metrics.incidence import overall_incidence
 from nomokit.metrics.plan import Predictions, grids_for
+from nomokit.metrics.roles import Role
 from nomokit.metrics.scores import score_sample
 from nomokit.metrics.weighting import Horizon
 from nomokit.model.outcome import Outcome
@@ -163,7 +164,7 @@ def test_a_resamples_scores_are_the_reported_estimates(kind, twist):
         sample = sample.with_loss_rates(np.exp(predictions.score / 2))
     scores = score_sample(sample, predictions, horizons, grids, CUTOFFS)
     plan = Plan(horizons, tuple(grids), ((),), np.zeros(1))
-    judged = assess("", family_of(Outcome(kind)), sample, predictions, plan)
+    judged = assess("", Role.EXTERNAL, family_of(Outcome(kind)), sample, predictions, plan)
     for measure in judged.measures():
         at = None if judged.metrics.get(measure.metric) is measure.estimate else 0
         assert scores[measure.metric, at] == pytest.approx(measure.estimate.value, abs=1e-5)
@@ -178,7 +179,7 @@ def test_standard_errors_match_the_spread_over_simulations(kind):
     for seed in range(300):
         sample, predictions, horizons, grids = simulate(kind, seed, 400, ties=False)
         plan = Plan(horizons, tuple(grids), ((Threshold(0.5),),), np.zeros(1))
-        judged = assess("", family_of(Outcome(kind)), sample, predictions, plan)
+        judged = assess("", Role.EXTERNAL, family_of(Outcome(kind)), sample, predictions, plan)
         cutoff = judged.horizons[0].cutoffs[0]
         estimates = {m.metric: m.estimate for m in judged.measures()} | {"lr": cutoff.lr_positive}
         for name in estimates.keys() - {"ici", "r2", "oe_ratio", "citl"}:

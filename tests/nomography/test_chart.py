@@ -169,8 +169,8 @@ def test_tick_text():
         ({"width": "wide"}, "single, one-and-a-half or double, or millimetres from 75 to 400"),
         ({"width": "3.5"}, "--width is '3.5'"),
         ({"risk_groups": ("10", "30")}, "rising risks between 0 and 1, such as 0.1,0.3"),
-        ({"risk_groups": ("0.3", "0.1")}, "--risk-groups is 0.3,0.1"),
-        ({"risk_groups": ("low",)}, "--risk-groups is low"),
+        ({"risk_groups": ("0.3", "0.1")}, "--risk-groups is .0.3, 0.1"),
+        ({"risk_groups": ("low",)}, "--risk-groups is 'low'"),
         ({"dpi": 100_000}, "Give 72 to 1200"),
     ],
 )

@@ -3,8 +3,8 @@
 import csv
 import io
 import math
+import shlex
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,11 @@ from nomokit.cli.summary import print_summary
 from nomokit.metrics.estimate import Estimate
 from nomokit.output.document import cells
 from nomokit.output.document.structure import Table
-from nomokit.output.sections.provenance import command_line, provenance
+from nomokit.output.sections.provenance import provenance
 from nomokit.output.writing.tables import csv_text
 from nomokit.problems import flag, note
+from nomokit.spec.flags import shared_command
+from nomokit.spec.study import StudySpec
 
 
 def read_back(frame):
@@ -78,21 +80,21 @@ def test_cells(shown, expected):
     assert shown == expected
 
 
-@dataclass
-class Options:
-    horizons: tuple = ()
-    external: tuple = ()
-    codes: tuple = ()
-    refit: bool = False
-    seed: int = 1
-
-
 def test_the_command_repeats_the_run_without_showing_the_users_folders():
-    options = Options((3.0, 5.5), (Path("/home/x/a.csv"), Path("b.csv")), ("-9",), True)
-    command = command_line("develop", [pd.DataFrame(), "y ~ a"], options, repeated=["external"])
+    others = [Path("/home/x/a.csv"), "b.csv"]
+    spec = StudySpec.of(
+        "develop",
+        data=pd.DataFrame(),
+        formula="y ~ a",
+        horizons=[3, 5.5],
+        external=others,
+        missing_codes=-9,
+        p_values=True,
+    )
+    command = shlex.join(shared_command(spec))
     assert command == (
-        "nomokit develop DATA 'y ~ a' --horizons 3,5.5 --external a.csv --external b.csv "
-        "--codes=-9 --refit --out results"
+        "nomokit develop DATA 'y ~ a' --missing-codes=-9 --horizons 3,5.5 "
+        "--external a.csv --external b.csv --p-values --out results"
     )
     words, code = provenance(command, seed=7)
     assert f"NumPy {np.__version__}" in words.text

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -179,7 +178,7 @@ def test_greyscale_uses_no_colour():
         return any(a != b for colour in colours for a, b in combinations(colour, 2))
 
     assert coloured(options)
-    assert not coloured(replace(options, greyscale=True))
+    assert not coloured(options.model_copy(update={"greyscale": True}))
 
 
 def test_labels_stay_text():

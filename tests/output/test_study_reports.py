@@ -1,7 +1,5 @@
 """What the reports of develop, validate and update say and draw, on simulated patients."""
 
-import re
-
 import pytest
 
 import nomokit as nk
@@ -13,6 +11,7 @@ from nomokit.output.document.structure import Paragraph, Table
 from nomokit.output.figures.style import house_style
 from nomokit.output.folder import check_folder
 from nomokit.output.sections.ratios import ratio_text
+from nomokit.spec.flags import shared_command
 
 PROSTATE = simulated.prostate(400, 1)
 
@@ -96,7 +95,8 @@ def test_a_study_checks_the_nomogram_options(option):
 def test_a_report_does_not_show_where_the_labels_were_kept(tmp_path):
     (tmp_path / "names.csv").write_text("name,label,unit\nage,Age,years\n")
     study = nk.develop(PROSTATE, "cancer ~ age", labels=str(tmp_path / "names.csv"), bootstrap=0)
-    assert re.search(r"--labels names\.csv ", study._command)
+    command = shared_command(study.value.spec)
+    assert command[command.index("--labels") + 1] == "names.csv"
 
 
 def test_a_folder_that_cannot_be_made_is_refused_before_the_work(tmp_path):

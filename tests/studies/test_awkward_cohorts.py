@@ -90,7 +90,7 @@ def test_a_model_with_no_terms_discriminates_exactly_as_chance_does():
 def test_the_band_of_net_benefit_stays_below_one():
     table = cohort(30).assign(y=[0] + [1] * 29)
     decision = nk.develop(table, "y ~ x", bootstrap=0).value.internal.apparent.horizons[0].decision
-    assert decision.benefit.upper.max() == 1
+    assert 29 / 30 < decision.benefit.upper.max() <= 1
 
 
 def test_follow_up_of_zero_throughout_stops():

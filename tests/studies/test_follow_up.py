@@ -103,7 +103,7 @@ def test_a_baseline_update_ends_with_an_oe_ratio_of_one_whatever_the_slope(kind)
         (
             "y ~ age",
             {"censor_at": "never"},
-            "--censor-at applies only with an outcome with follow-up",
+            "--censor-at applies only with a Surv",
         ),
         ("y ~ age", {"censoring_weights": "km"}, "--censoring-weights applies only with"),
     ],

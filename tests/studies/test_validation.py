@@ -228,8 +228,6 @@ def test_a_files_name_is_not_taken_for_one_of_the_models_own_figures(tmp_path):
         PATIENTS[200:].to_csv(tmp_path / f"{name}.csv", index=False)
     held, other = (nk.validate(model, tmp_path / f"{name}.csv") for name in ("holdout", "other"))
     pd.testing.assert_frame_equal(held.tables["local-refit"], other.tables["local-refit"])
-    for verb in (nk.validate, nk.update):
-        with pytest.raises(nk.OptionError, match="named 'corrected'"):
-            verb(model, tmp_path / "corrected.csv")
-    with pytest.raises(nk.OptionError, match="named 'holdout'"):
-        nk.develop(PATIENTS[:200], "y ~ age", external=tmp_path / "holdout.csv")
+    assert set(held.performance.cohort) == {"holdout (external)"}
+    study = nk.develop(PATIENTS[:200], "y ~ age", holdout=0.3, external=tmp_path / "holdout.csv")
+    assert list(study.performance.cohort.unique())[2:] == ["holdout", "holdout (external)"]

@@ -4,10 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nomokit.api.loading import ModelLike, as_value, model_files
 from nomokit.api.result import Result
 from nomokit.output.document.structure import Bundle
 from nomokit.problems import Problem
+from nomokit.studies.loading import ModelLike, as_value, model_files
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,7 +22,7 @@ class Comparison(Result):
         self.value = value
         self._inputs = [str(path) for each in versions for path in model_files(each)]
         self._arguments = [
-            Path(each) if isinstance(each, str | PathLike) else letter
+            Path(each).name if isinstance(each, str | PathLike) else letter
             for each, letter in zip(versions, "AB", strict=True)
         ]
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nomokit.api.compare import compare
-from nomokit.api.develop import develop
-from nomokit.api.pool import pool
 from nomokit.api.result import Result
-from nomokit.api.validate import update, validate
+from nomokit.api.run import run
+from nomokit.api.verbs import develop, pool, update, validate
 from nomokit.errors import OptionError
 from nomokit.examples.demos import DEMOS, Step
 from nomokit.wording import listing, suggestion
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 DEFAULT_FOLDER = "nomokit-demo"
 _VERBS: dict[str, Any] = {
-    verb.__name__: verb for verb in (compare, develop, pool, update, validate)
+    verb.__name__: verb for verb in (compare, develop, pool, run, update, validate)
 }
 
 
@@ -36,11 +35,7 @@ def example(name: str) -> "DataFrame":
 def demo(name: str = "breast", out: str | PathLike[str] = DEFAULT_FOLDER) -> Result:
     """Run a demonstration, write its data and results into `out`, and return its last result."""
     for step in demo_steps(name, out):
-        arguments: list[Any] = list(step.arguments)
-        options = dict(step.options)
-        if isinstance(versus := options.pop("versus", None), tuple):
-            arguments[0] = [arguments[0], *versus]
-        result: Result = _VERBS[step.verb](*arguments, **options)
+        result: Result = _VERBS[step.verb](*step.arguments, **step.options)
         result.save(step.folder)
     return result
 
@@ -54,7 +49,8 @@ def demo_steps(name: str, out: str | PathLike[str]) -> list[Step]:
     if name not in DEMOS:
         raise OptionError(
             f"There is no demo {name!r}.{suggestion(name, DEMOS)} "
-            f"Choose {listing(DEMOS, last='or')}."
+            f"Choose {listing(DEMOS, last='or')}.",
+            code="unknown-example",
         )
     check_folder(out)
     data = Path(out, "data")

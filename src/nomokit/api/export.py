@@ -4,10 +4,10 @@ from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
-from nomokit.api.loading import ModelLike, as_value, model_files
 from nomokit.errors import OptionError
 from nomokit.model.model import Model
 from nomokit.output.writing.files import write_file
+from nomokit.studies.loading import ModelLike, as_value, model_files
 
 
 def export(model: ModelLike, out: str | PathLike[str]) -> Path:
@@ -32,6 +32,7 @@ def export(model: ModelLike, out: str | PathLike[str]) -> Path:
     if writer is None:
         raise OptionError(
             f"The name {str(out)!r} does not say what to export. End it in .html for a calculator, "
-            ".xlsx for a workbook, .sql for a SQL expression or .txt for the equation."
+            ".xlsx for a workbook, .sql for a SQL expression or .txt for the equation.",
+            code="wrong-file-ending",
         )
     return write_file(out, writer(as_value(model)), model_files(model))

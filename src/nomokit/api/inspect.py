@@ -1,9 +1,9 @@
 """A look over a table before any model is fitted."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from nomokit.api.options import build_options
+from nomokit.api.keywords import InspectKeywords
 from nomokit.api.result import Result
 from nomokit.api.running import paths_among
 from nomokit.output.document.structure import Block, Bundle, Callout, Report, Section, Table
@@ -69,9 +69,9 @@ class Inspection(Result):
         return "\n".join([self.title, self.table.to_string(index=False), *said])
 
 
-def inspect(data: "Source", **options: Any) -> Inspection:
+def inspect(data: "Source", **options: Unpack[InspectKeywords]) -> Inspection:
     """Read a table as `develop` would, and say how each column came out. Nothing is written."""
     from nomokit.cohort.inspection import inspect_table
 
-    inspected = inspect_table(data, build_options(InspectOptions, options))
+    inspected = inspect_table(data, InspectOptions(**options))
     return Inspection(inspected, tuple(paths_among([data])))

@@ -7,7 +7,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nomokit.api.running import warn, working
+from nomokit.api.running import compiling, warn
 from nomokit.arrays import Floats, Statuses
 from nomokit.errors import DataError
 from nomokit.metrics.estimate import Estimate, concordance_estimate, wald
@@ -57,7 +57,7 @@ def auc(
         raise DataError(
             "Every patient has the event. Patients without it are needed too.", code="only-events"
         )
-    with working():
+    with compiling():
         seen = Horizon(Sample.of(status, None), 0)
         found = [roc.auc(seen, score, np.argsort(score)) for score in scores]
     first = _reported("AUC", found[0].value, found[0].se, status)
@@ -94,7 +94,7 @@ def concordance(
     times = without_rounding_error(times)
     order, ones = CoxSample.ordering(events, times), np.ones(len(times))
     score = _numbers(risk, "risk")[order]
-    with working():
+    with compiling():
         ranks = pairs.dense_ranks(score, np.argsort(score))
         seen = Observed(events[order], times[order], ones, ones, np.empty(0))
         found = pairs.concordance(seen, ranks)
@@ -177,13 +177,12 @@ def _read_events(array: np.ndarray, name: str, event: object) -> Statuses:
     """Other codings are read as a table's outcome column is."""
     import pandas as pd
 
-    from nomokit.api.options import build_options
     from nomokit.cohort.outcomes import observe
     from nomokit.model.formula import Response
     from nomokit.spec.reading import CohortOptions
     from nomokit.tables.reading import read_table
 
-    options = build_options(CohortOptions, {"event": event})
+    options = CohortOptions.of({"event": event})
     table = read_table(pd.DataFrame({name: array}), options)
     cohort = observe(table, Response(name), options, None).cohort([], (), [])
     if cohort.without_outcome:

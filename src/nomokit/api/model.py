@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nomokit.api.loading import as_value
 from nomokit.errors import OptionError
 from nomokit.model.model import Model as ModelValue
+from nomokit.studies.loading import as_value
 from nomokit.wording import listing
 
 if TYPE_CHECKING:

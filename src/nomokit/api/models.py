@@ -4,8 +4,8 @@ import os
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from nomokit.api.loading import ModelLike, as_value
 from nomokit.errors import OptionError, OutputError
+from nomokit.studies.loading import ModelLike, as_value
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -2,12 +2,13 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from nomokit.api.loading import ModelLike, as_value, model_files
-from nomokit.api.options import build_options
+from nomokit.api.keywords import NomogramKeywords
 from nomokit.errors import OptionError
 from nomokit.spec.drawing import NomogramFileOptions
+from nomokit.spec.section import leave_out
+from nomokit.studies.loading import ModelLike, as_value, model_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +24,9 @@ FORMATS: dict[str, "Format"] = {
 }
 
 
-def nomogram(model: ModelLike, out: str | PathLike[str] | None = None, **options: Any) -> "Figure":
+def nomogram(
+    model: ModelLike, out: str | PathLike[str] | None = None, **options: Unpack[NomogramKeywords]
+) -> "Figure":
     """Draw the nomogram, and write it to `out` (.svg, .pdf, .png or .tiff) if that is given.
 
     The options are patient, survival_axes, distributions, risk_groups, width, greyscale, labels
@@ -34,7 +37,7 @@ def nomogram(model: ModelLike, out: str | PathLike[str] | None = None, **options
     from nomokit.output.figures.saving import figure_bytes
     from nomokit.output.writing.files import write_file
 
-    chosen = build_options(NomogramFileOptions, options)
+    chosen = NomogramFileOptions.of(options)
     form = _format(out, chosen.dpi)
     value = as_value(model)
     figure = nomogram_figure(
@@ -52,8 +55,15 @@ def _format(out: str | PathLike[str] | None, dpi: int | None) -> "Format | None"
     form = None if out is None else FORMATS.get(Path(out).suffix.lower())
     if out is not None and form is None:
         raise OptionError(
-            f"The name {str(out)!r} does not say what to draw. End it in .svg, .pdf, .png or .tiff."
+            f"The name {str(out)!r} does not say what to draw. "
+            "End it in .svg, .pdf, .png or .tiff.",
+            code="wrong-file-ending",
         )
     if dpi is not None and form not in ("png", "tiff"):
-        raise OptionError("--dpi applies only when --out is a .png or .tiff file. Leave it out.")
+        raise OptionError(
+            "--dpi applies only when --out is a .png or .tiff file. Leave it out.",
+            code="idle-option",
+            option="dpi",
+            remedies=[leave_out("dpi")],
+        )
     return form

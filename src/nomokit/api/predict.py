@@ -2,14 +2,14 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from nomokit.api.loading import ModelLike, as_value, model_files
-from nomokit.api.options import build_options
-from nomokit.api.predict_options import PredictOptions
+from nomokit.api.keywords import PredictKeywords
 from nomokit.api.running import paths_among
 from nomokit.arrays import Ints
 from nomokit.errors import DataError, OptionError
+from nomokit.spec.reading import PredictOptions
+from nomokit.studies.loading import ModelLike, as_value, model_files
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 def predict(
-    model: ModelLike, patients: "Source", out: str | PathLike[str] | None = None, **options: Any
+    model: ModelLike,
+    patients: "Source",
+    out: str | PathLike[str] | None = None,
+    **options: Unpack[PredictKeywords],
 ) -> "DataFrame":
     """One row for each patient, in order, with a DataFrame's own index.
 
@@ -33,18 +36,25 @@ def predict(
     from nomokit.output.predictions import csv_blocks, prediction_table
     from nomokit.output.writing.files import check_file, write_file
 
-    settings, value = build_options(PredictOptions, options), as_value(model)
+    settings, value = PredictOptions.of(options), as_value(model)
     inputs = paths_among([*model_files(model), patients])
     if out is not None:
         if Path(out).suffix.lower() != ".csv":
-            raise OptionError(f"Predictions are saved as CSV. End the name {str(out)!r} in .csv.")
+            raise OptionError(
+                f"Predictions are saved as CSV. End the name {str(out)!r} in .csv.",
+                code="wrong-file-ending",
+            )
         check_file(out, inputs)
     coded = new_patients(patients, value.design, settings)
     table = prediction_table(value, coded)
     if isinstance(patients, pd.DataFrame):
         table.index = patients.index
     if settings.id in table.columns:
-        raise OptionError(f"--id is {settings.id!r}, a name that the output uses. Rename it.")
+        raise OptionError(
+            f"--id is {settings.id!r}, a name that the output uses. Rename it.",
+            code="repeated-name",
+            option="id",
+        )
     if settings.id is not None:
         table[settings.id] = _identifiers(patients, settings.id, settings, coded.rows)
     # Plain text, since pandas writes attrs as JSON when it saves a frame as Parquet.
@@ -68,5 +78,10 @@ def _identifiers(patients: "Source", name: str, options: PredictOptions, rows: I
         return patients[name].array
     column = read_table(patients, options, [name]).column(name)
     if not np.array_equal(column.rows, rows):
-        raise DataError(f"Column {name!r} is not beside the model's inputs. Put it in their table.")
+        raise DataError(
+            f"Column {name!r} is not beside the model's inputs. Put it in their table.",
+            code="id-apart",
+            column=name,
+            option="id",
+        )
     return np.array(column.distinct.texts, object)[column.distinct.codes]

@@ -1,18 +1,16 @@
 """What the verbs that analyse patients share: progress, warnings and their inputs' names."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
+from nomokit.monitor import Monitor, Progress, Watching
 from nomokit.problems import Problem
 
-if TYPE_CHECKING:
-    from nomokit.evaluation.bootstrap import Progress
-
 log = logging.getLogger("nomokit")
+Watcher: TypeAlias = bool | Progress | Monitor
 
 
 def warn(findings: Iterable[Problem]) -> None:
@@ -22,37 +20,50 @@ def warn(findings: Iterable[Problem]) -> None:
 
 
 @contextmanager
-def working(bar: bool = False) -> Iterator["Progress"]:
-    """Say when code is being compiled, and give the function that draws a progress bar."""
-    from rich.console import Console
-
+def compiling() -> Iterator[None]:
+    """Say when code is being compiled."""
     from nomokit.fitting.compiled import on_first_compile
 
-    console = Console(stderr=True)
-    notice = (
-        "First run: compiling for this computer, which takes some seconds. Later runs skip this."
-    )
-    with ExitStack() as stack:
-        stack.enter_context(
-            on_first_compile(lambda: console.print(notice, style="dim", soft_wrap=True))
-        )
-        if not (bar and (console.is_terminal or console.is_jupyter)):
-            yield lambda stage, done, total: None
-            return
-        from rich.progress import Progress as Bars
+    def tell() -> None:
+        from rich.console import Console
 
-        bars = stack.enter_context(Bars(console=console, transient=True))
-        task = bars.add_task("Reading and fitting", total=None)
-        yield lambda stage, done, total: bars.update(
-            task, description=stage, completed=done, total=total
-        )
+        notice = "First run: compiling for this computer, which takes some seconds. "
+        notice += "Later runs skip this."
+        Console(stderr=True).print(notice, style="dim", soft_wrap=True)
+
+    with on_first_compile(tell):
+        yield
+
+
+@contextmanager
+def watching(watcher: Watcher, compiles: bool = True) -> Iterator[Monitor]:
+    """The monitor that a verb's `progress` asks for. True is a bar, where one can be drawn."""
+    with ExitStack() as stack:
+        if compiles:
+            stack.enter_context(compiling())
+        if isinstance(watcher, Monitor):
+            yield watcher
+        elif callable(watcher):
+            yield Watching(watcher)
+        else:
+            yield Watching(_bar(stack) if watcher else None)
+
+
+def _bar(stack: ExitStack) -> Progress | None:
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    if not (console.is_terminal or console.is_jupyter):
+        return None
+    from rich.progress import Progress as Bars
+
+    bars = stack.enter_context(Bars(console=console, transient=True))
+    task = bars.add_task("", total=None)
+    return lambda stage, done, total: bars.update(
+        task, description=stage, completed=done, total=total
+    )
 
 
 def paths_among(sources: Iterable[object]) -> list[str]:
     """The sources that are files, which no result may overwrite."""
     return [str(source) for source in sources if isinstance(source, str | PathLike)]
-
-
-def as_arguments(sources: Sequence[object]) -> list[object]:
-    """Sources as a report's command shows them: a file by its name alone."""
-    return [Path(source) if isinstance(source, str | PathLike) else None for source in sources]

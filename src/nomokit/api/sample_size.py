@@ -1,9 +1,9 @@
 """How many patients a study needs."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from nomokit.api.options import build_options
+from nomokit.api.keywords import SampleSizeKeywords
 from nomokit.output.document.structure import Bullets, Paragraph, Report, Section, Table
 from nomokit.spec.sizing import SampleSizeOptions
 from nomokit.studies.sizing.plan import SizePlan
@@ -53,7 +53,7 @@ class SampleSize:
         return report_html(Report(self.value.title, "", [Section("Result", blocks)]), {}, False)
 
 
-def sample_size(**options: Any) -> SampleSize:
+def sample_size(**options: Unpack[SampleSizeKeywords]) -> SampleSize:
     """The patients needed to develop a binary or survival model, or to validate a binary one.
 
     To develop, give `parameters`; `prevalence`, or `rate`, `follow_up` and `horizon`; and, if
@@ -62,7 +62,7 @@ def sample_size(**options: Any) -> SampleSize:
     """
     from nomokit.studies.sample_size import plan_sample_size
 
-    return SampleSize(plan_sample_size(build_options(SampleSizeOptions, options)))
+    return SampleSize(plan_sample_size(SampleSizeOptions(**options)))
 
 
 def verdict(plan: SizePlan) -> str:

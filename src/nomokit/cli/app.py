@@ -4,15 +4,19 @@ import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from inspect import BoundArguments
+from typing import TextIO
 
 from cyclopts import App, CycloptsError, Parameter
 
 from nomokit.api.memory import keep_freed_memory
 from nomokit.errors import NomokitError
+from nomokit.problems import Problem
 from nomokit.version import __version__
 
 VERBS = (
     "demo",
+    "run",
     "develop",
     "validate",
     "update",
@@ -40,22 +44,45 @@ def _app(arguments: Sequence[str]) -> App:
     asked = [verb for verb in VERBS if [verb.replace("_", "-")] == list(arguments[:1])]
     for verb in asked or VERBS:
         function = getattr(import_module(f"nomokit.cli.{verb}"), verb)
+        if asked:
+            from nomokit.cli.options import with_flags
+
+            function = with_flags(function)
         app.command(function, sort_key=VERBS.index(verb))
     return app
-
-
-def dispatch(arguments: Sequence[str]) -> None:
-    _app(arguments)(list(arguments), exit_on_error=False, print_error=False)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status: 2, with one message, for a user's mistake."""
     try:
-        dispatch(arguments)
-    except (NomokitError, CycloptsError) as error:
+        command, given, _ = _app(arguments).parse_args(
+            list(arguments), exit_on_error=False, print_error=False
+        )
+    except CycloptsError as error:
         print(f"nomokit: {error}", file=sys.stderr)
         return 2
+    try:
+        found = command(*given.args, **given.kwargs)
+    except NomokitError as error:
+        print(f"nomokit: {error}", file=sys.stderr)
+        _print_remedies([error.problem], command.__name__, given, sys.stderr)
+        return 2
+    _print_remedies(
+        [each for each in found or () if each.serious], command.__name__, given, sys.stdout
+    )
     return 0
+
+
+def _print_remedies(
+    problems: Sequence[Problem], verb: str, given: BoundArguments, to: TextIO
+) -> None:
+    if any(each.remedies for each in problems):
+        from nomokit.cli.remedies import remedy_lines
+        from nomokit.output.document.text import printable
+
+        encoding = to.encoding or "utf-8"
+        for line in remedy_lines(problems, verb, given):
+            print(printable(line).encode(encoding, "replace").decode(encoding), file=to)
 
 
 def main() -> None:

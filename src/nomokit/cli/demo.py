@@ -1,8 +1,6 @@
 """`nomokit demo`."""
 
-import os
-import shlex
-import subprocess
+from importlib import import_module
 
 from nomokit.examples.demos import DEMOS, Step
 from nomokit.wording import flag_of
@@ -20,14 +18,14 @@ def demo(name: str = "breast", /, *, out: str = "nomokit-demo") -> None:
         The folder for the data and the results.
     """
     from nomokit.api.demo import demo_steps
-    from nomokit.cli.app import dispatch
+    from nomokit.cli.remedies import quoted_command
 
     steps = demo_steps(name, out)
     print(DEMOS[name].about)
-    quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    for words in map(_words, steps):
-        print(f"\n{quote(['nomokit', *words])}\n", flush=True)
-        dispatch(words)
+    for step in steps:
+        print(f"\n{quoted_command(_words(step))}\n", flush=True)
+        command = getattr(import_module(f"nomokit.cli.{step.verb}"), step.verb)
+        command(*step.arguments, out=step.folder, **step.options)
 
 
 def _words(step: Step) -> list[str]:

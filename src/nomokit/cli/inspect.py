@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from nomokit.cli.options import takes
-from nomokit.spec.reading import InspectOptions
+from nomokit.cli.running import Findings
 
 
-@takes(InspectOptions)
-def inspect(data: str, /, **options: Any) -> None:
+def inspect(data: str, /, **options: Any) -> Findings:
     """Show how each column is read, what is missing, and what looks wrong.
 
     Parameters
@@ -20,3 +18,4 @@ def inspect(data: str, /, **options: Any) -> None:
 
     found = inspect_data(data, **options)
     print_summary(found.title, found.findings, table=found.shown_table)
+    return found.findings

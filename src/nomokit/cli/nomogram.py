@@ -2,11 +2,7 @@
 
 from typing import Any
 
-from nomokit.cli.options import takes
-from nomokit.spec.drawing import NomogramFileOptions
 
-
-@takes(NomogramFileOptions)
 def nomogram(model: str, /, *, out: str, **options: Any) -> None:
     """Draw a model's nomogram.
 

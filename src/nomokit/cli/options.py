@@ -1,57 +1,83 @@
-"""An options class as command-line options, so that a verb and its command cannot drift apart."""
+"""A verb's keys as command-line flags, so that the two cannot drift apart."""
 
-import ast
 import inspect
-import sys
 from collections.abc import Callable, Sequence
-from dataclasses import Field, fields
-from functools import cache
-from itertools import pairwise
-from typing import Annotated, Any, TypeVar
+from functools import cache, wraps
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter, Token
+from pydantic.fields import FieldInfo
 
-from nomokit.api.options import sole_type, split_values, takes_several
+from nomokit.spec.drawing import NomogramFileOptions
+from nomokit.spec.reading import InspectOptions, PredictOptions
+from nomokit.spec.section import Section, choices_of, spelling_of, split_values
+from nomokit.spec.sizing import SampleSizeOptions
+from nomokit.spec.study import sections_of
 
-Command = TypeVar("Command", bound=Callable[..., None])
+SECTIONS: dict[str, Sequence[type[Section]]] = {
+    "develop": [*sections_of("develop").values()],
+    "validate": [*sections_of("validate").values()],
+    "update": [*sections_of("update").values()],
+    "pool": [*sections_of("pool").values()],
+    "predict": [PredictOptions],
+    "inspect": [InspectOptions],
+    "nomogram": [NomogramFileOptions],
+    "sample_size": [SampleSizeOptions],
+}
 
 
-def takes(options: type) -> Callable[[Command], Command]:
-    """Show each field of `options` as an option in place of the command's `**options`.
+def flags_of(verb: str) -> dict[str, FieldInfo]:
+    fields = {k: f for section in SECTIONS.get(verb, ()) for k, f in section.model_fields.items()}
+    return {key: field for key, field in fields.items() if spelling_of(field) != "no flag"}
 
-    Only those that the user gives are passed on, and the Python verb checks them.
+
+def with_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command with a flag for each of its verb's keys, in place of its `**options`.
+
+    Only those that the user gives are passed on, as text, and the specification checks them.
     """
+    own = inspect.signature(command).parameters.values()
+    parameters = [each for each in own if each.kind is not each.VAR_KEYWORD]
+    flags = flags_of(command.__name__)
+    for place, section in enumerate(SECTIONS.get(command.__name__, ())):
+        parameters += [
+            _parameter(key, flags[key], _group(section, key, place))
+            for key in section.model_fields
+            if key in flags
+        ]
 
-    def extend(command: Command) -> Command:
-        own = inspect.signature(command).parameters.values()
-        parameters = [each for each in own if each.kind is not each.VAR_KEYWORD]
-        parameters += [_parameter(options, field) for field in fields(options)]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        return command
+    @wraps(command)
+    def flagged(*arguments: Any, **options: Any) -> Any:
+        return command(*arguments, **options)
 
-    return extend
+    flagged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flagged.__annotations__ = {each.name: each.annotation for each in parameters}
+    return flagged
 
 
-def _parameter(options: type, field: Field[Any]) -> inspect.Parameter:
-    owner = next(each for each in options.__mro__ if field.name in inspect.get_annotations(each))
-    heading = (owner.__doc__ or "Options").splitlines()[0].rstrip(".")
-    several = takes_several(field)
+def _parameter(key: str, field: FieldInfo, group: Group) -> inspect.Parameter:
+    spelling, kind = spelling_of(field), _kind(field)
     shown = Parameter(
-        help=" ".join(_docstrings(owner.__module__)[owner.__name__, field.name].split()),
-        group=_group(heading, options.__mro__.index(owner)),
+        help=field.description,
+        group=group,
         show_default=bool(field.default),
-        converter=_split if several else None,
-        allow_leading_hyphen=field.name == "missing_codes",
+        converter=_split if spelling == "joined" else None,
+        allow_leading_hyphen=key == "missing_codes",
     )
-    kind = list[str] if several else sole_type(field.type) or str
-    annotation = Annotated[kind | None, shown]  # type: ignore[valid-type]
     return inspect.Parameter(
-        field.name,
+        key,
         inspect.Parameter.KEYWORD_ONLY,
-        default=None if several else field.default,
-        annotation=annotation,
+        default=field.default if spelling == "one" else None,
+        annotation=Annotated[kind | None, shown],
     )
+
+
+def _kind(field: FieldInfo) -> Any:
+    if spelling_of(field) != "one":
+        return list[str]
+    if choices := choices_of(field):
+        return Literal[choices]
+    return type(field.default) if isinstance(field.default, bool | int) else str
 
 
 def _split(_: object, tokens: Sequence[Token]) -> list[str]:
@@ -59,19 +85,12 @@ def _split(_: object, tokens: Sequence[Token]) -> list[str]:
     return [value for token in tokens for value in split_values(token.value)]
 
 
-@cache
-def _group(heading: str, place: int) -> Group:
-    return Group(heading, sort_key=place)
+def _group(section: type[Section], key: str, place: int) -> Group:
+    """Flags are listed under the purpose of the class that declares them."""
+    owner = [each for each in section.__mro__ if key in getattr(each, "model_fields", ())][-1]
+    return _heading((owner.__doc__ or "").splitlines()[0].rstrip("."), place, len(owner.__mro__))
 
 
 @cache
-def _docstrings(module: str) -> dict[tuple[str, str], str]:
-    """The text under each field of each class, which Python itself does not keep."""
-    classes = ast.parse(inspect.getsource(sys.modules[module])).body
-    return {
-        (each.name, ast.unparse(field.target)): ast.literal_eval(text.value)
-        for each in classes
-        if isinstance(each, ast.ClassDef)
-        for field, text in pairwise(each.body)
-        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
-    }
+def _heading(text: str, *order: int) -> Group:
+    return Group(text, sort_key=order)

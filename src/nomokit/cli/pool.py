@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from nomokit.cli.options import takes
-from nomokit.spec.pooling import PoolOptions
+from nomokit.cli.running import Findings, run_task
 
 
-@takes(PoolOptions)
-def pool(*studies: str, out: str, **options: Any) -> None:
+def pool(*studies: str, out: str, **options: Any) -> Findings:
     """Pool validation studies in a meta-analysis.
 
     Parameters
@@ -17,13 +15,4 @@ def pool(*studies: str, out: str, **options: Any) -> None:
     out
         The results folder.
     """
-    from nomokit.api.pool import pool as pool_studies
-    from nomokit.cli.summary import print_summary
-    from nomokit.output.sections.pool.report import TITLE, overview
-    from nomokit.output.sections.pool.tables import pooled_table
-
-    result = pool_studies(*studies, **options)
-    report = result.save(out)
-    print_summary(
-        TITLE, result.findings, [overview(result.value)], pooled_table(result.value), report
-    )
+    return run_task("pool", out, studies=studies, **options)

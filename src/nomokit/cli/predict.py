@@ -4,8 +4,6 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
-from nomokit.api.predict_options import PredictOptions
-from nomokit.cli.options import takes
 from nomokit.output.document.text import printable
 from nomokit.wording import count
 
@@ -13,7 +11,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-@takes(PredictOptions)
 def predict(
     model: str,
     data: str,

@@ -2,11 +2,7 @@
 
 from typing import Any
 
-from nomokit.cli.options import takes
-from nomokit.spec.sizing import SampleSizeOptions
 
-
-@takes(SampleSizeOptions)
 def sample_size(**options: Any) -> None:
     """Work out how many patients are needed to develop or validate a model.
 

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from nomokit.cli.options import takes
-from nomokit.cli.running import run_study
-from nomokit.spec.options import UpdateOptions
+from nomokit.cli.running import Findings, run_task
 
 
-@takes(UpdateOptions)
 def update(
     model: str,
     data: str,
@@ -15,7 +12,7 @@ def update(
     *,
     out: str,
     **options: Any,
-) -> None:
+) -> Findings:
     """Adapt a model to your own patients.
 
     Parameters
@@ -27,6 +24,4 @@ def update(
     out
         The folder for the results, the new model among them.
     """
-    from nomokit.api.validate import update as run
-
-    run_study(lambda: run(model, data, **options), out, [model, data])
+    return run_task("update", out, model=model, data=data, **options)

@@ -2,21 +2,17 @@
 
 from typing import Any
 
-from nomokit.cli.options import takes
-from nomokit.cli.running import run_study
-from nomokit.spec.options import ValidateOptions
+from nomokit.cli.running import Findings, run_task
 
 
-@takes(ValidateOptions)
 def validate(
     model: str,
     data: str,
     /,
     *,
     out: str,
-    versus: list[str] | None = None,
     **options: Any,
-) -> None:
+) -> Findings:
     """Test a model on other patients.
 
     Parameters
@@ -27,10 +23,5 @@ def validate(
         The patients, with their outcomes.
     out
         The folder for the results.
-    versus
-        Another model to compare on the same patients. Give it once for each.
     """
-    from nomokit.api.validate import validate as run
-
-    models = [model, *(versus or [])]
-    run_study(lambda: run(models, data, **options), out, [*models, data])
+    return run_task("validate", out, model=model, data=data, **options)

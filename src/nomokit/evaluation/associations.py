@@ -58,6 +58,7 @@ def hazard_findings(model: Model, checked: Proportionality | None) -> tuple[Prob
         flag(
             f"Hazards are not proportional (p < 0.01), most clearly for {quoted(drifting, 3)}. "
             "The ratios are averages over follow-up, so judge the risks by the calibration at "
-            "each horizon."
+            "each horizon.",
+            code="non-proportional-hazards",
         ),
     )

@@ -1,9 +1,11 @@
 """The bootstrap: replay the procedure on each resample, and score the model that it gives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import takewhile
+from threading import Event
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed, parallel_config
@@ -25,18 +27,13 @@ from nomokit.metrics.plan import Grids, Predictions
 from nomokit.metrics.roc import youden_cutoff
 from nomokit.metrics.scores import Scores, score_sample
 from nomokit.metrics.weighting import Horizon
-from nomokit.spec.options import ResamplingOptions
-
-Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, the steps done and the steps in all."""
+from nomokit.monitor import Monitor, cancellation, reach
+from nomokit.spec.analysis import Resampling
+from nomokit.spec.section import leave_out
 
 
 def copies_drawn(patients: int, rng: np.random.Generator) -> Floats:
     return np.bincount(rng.integers(patients, size=patients), minlength=patients).astype(np.float64)
-
-
-def silent(stage: str, done: int, total: int) -> None:
-    """Report no progress."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,16 +182,22 @@ class Bootstrap:
         return Resampled([each.scores for each in used])
 
 
-def bootstrap(resampler: Resampler, options: ResamplingOptions, progress: Progress) -> Bootstrap:
+def bootstrap(resampler: Resampler, options: Resampling, monitor: Monitor) -> Bootstrap:
     """Each resample has its own seed, so the result does not depend on who runs it."""
-    total, replays = options.bootstrap, list[Replay]()
+    total, replays, stop = options.bootstrap, list[Replay](), Event()
     size = 1 if len(resampler.space.patients.sample) > 100_000 else 10
-    batches = [range(at, min(at + size, total)) for at in range(0, total, size)]
-    progress("Resampling", 0, total)
+    batches = (range(at, min(at + size, total)) for at in range(0, total, size))
+    reach(monitor, "Resampling", 0, total)
     with _workers(options) as parallel:
-        for batch in parallel(delayed(resampler.run)(each) for each in batches):
+        # On cancelling, the batches under way finish and no more are handed out.
+        wanted = takewhile(lambda _: not stop.is_set(), batches)
+        for batch in parallel(delayed(resampler.run)(each) for each in wanted):
             replays += batch
-            progress("Resampling", len(replays), total)
+            monitor.progress("Resampling", len(replays), total)
+            if monitor.cancelled():
+                stop.set()
+    if stop.is_set():
+        raise cancellation()
     return summarise(replays, len(resampler.space.design.terms), resampler.method)
 
 
@@ -209,7 +212,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 @contextmanager
-def _workers(options: ResamplingOptions) -> Iterator[Parallel]:
+def _workers(options: Resampling) -> Iterator[Parallel]:
     """Threads, unless a cluster is named or the caller has configured joblib themselves."""
     with ExitStack() as stack:
         # BLAS's own threads would only compete with ours.
@@ -227,9 +230,17 @@ def _connect(address: str, stack: ExitStack) -> None:
 
         stack.enter_context(Client(address, timeout=10))
     except ImportError:
-        raise OptionError("--cluster needs Dask. Install it: pip install distributed") from None
+        raise OptionError(
+            "--cluster needs Dask. Install it: pip install distributed",
+            code="no-dask",
+            option="cluster",
+            remedies=[leave_out("cluster")],
+        ) from None
     except (OSError, ValueError) as error:
         raise OptionError(
-            f"--cluster: no Dask scheduler answers at {address!r} ({error}). Check the address."
+            f"--cluster: no Dask scheduler answers at {address!r} ({error}). Check the address.",
+            code="no-scheduler",
+            option="cluster",
+            remedies=[leave_out("cluster")],
         ) from None
     stack.enter_context(parallel_config(backend="dask"))

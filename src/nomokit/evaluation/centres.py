@@ -7,7 +7,6 @@ import numpy as np
 from nomokit.arrays import Bools
 from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
-from nomokit.evaluation.bootstrap import Progress
 from nomokit.evaluation.horizons import check_horizons
 from nomokit.evaluation.judging import (
     Subgroup,
@@ -26,10 +25,19 @@ from nomokit.fitting.recipe import Recipe
 from nomokit.meta.performance import Pooled, pool_metric
 from nomokit.metrics.assessment import Assessment, Plan
 from nomokit.metrics.estimate import Estimate
+from nomokit.metrics.roles import Role
 from nomokit.model.model import Origin
+from nomokit.monitor import Monitor, reach
 from nomokit.problems import Problem, flag, note
-from nomokit.spec.options import DevelopOptions
+from nomokit.spec.section import leave_out
+from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing
+
+_REASONS = {
+    "horizon-outside-follow-up": "its follow-up, or that of the rest, does not span the horizons",
+    "empty-column": "a predictor is empty there, or in all the rest",
+    "no-contrast": "the rest lack patients with, or without, the event",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +54,33 @@ class Centres:
 
 
 def leave_centres_out(
-    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, progress: Progress
+    setup: Setup, recipe: Recipe, plan: Plan, spec: StudySpec, monitor: Monitor
 ) -> Centres | None:
-    if options.centre is None:
+    if spec.testing.centre is None:
         return None
     cohort = setup.space.patients.cohort
-    grouping = grouping_named(cohort, options.centre)
+    grouping = grouping_named(cohort, spec.testing.centre)
     codes = cohort.groups[grouping.name]
     if np.count_nonzero(grouping.counts(codes)) < 2:
-        raise DataError(f"Column {grouping.name!r} names only one centre. Leave out --centre.")
+        raise DataError(
+            f"Column {grouping.name!r} names only one centre. Leave out --centre.",
+            code="one-centre",
+            column=grouping.name,
+            option="centre",
+            remedies=[leave_out("centre")],
+        )
     parts = []
     for code, level in enumerate(grouping.levels):
-        progress("Leaving out centres", code, len(grouping.levels))
+        reach(monitor, "Leaving out centres", code, len(grouping.levels))
         own = replace(cohort.take(codes == code), name=level)
         part = Subgroup(grouping.title, level, len(own), own.events)
         reason = too_few(len(own), own.events, cohort.outcome.timed)
         try:
-            judged = None if reason else _test(setup, recipe, plan, options, own, codes != code)
+            judged = None if reason else _test(setup, recipe, plan, spec, own, codes != code)
         except DataError as error:
-            judged, reason = None, str(error).partition(". ")[0]
+            judged, reason = None, _REASONS.get(error.problem.code, str(error))
         parts.append(replace(part, assessment=judged, reason=reason))
-    progress("Leaving out centres", len(parts), len(parts))
+    monitor.progress("Leaving out centres", len(parts), len(parts))
     scored, pooled = [part.assessment for part in parts if part.assessment], {}
     for metric in (family_of(cohort.outcome).headline, "oe_ratio", "slope"):
         estimates = [each.estimate(metric) or Estimate(np.nan) for each in scored]
@@ -76,7 +90,7 @@ def leave_centres_out(
 
 
 def _test(
-    setup: Setup, recipe: Recipe, plan: Plan, options: DevelopOptions, own: Cohort, others: Bools
+    setup: Setup, recipe: Recipe, plan: Plan, spec: StudySpec, own: Cohort, others: Bools
 ) -> Assessment:
     """Each side is imputed on its own. Knots and levels use no outcome, so they stay."""
     space, cohort = setup.space, setup.space.patients.cohort
@@ -84,24 +98,39 @@ def _test(
     for side in (own, rest):
         check_horizons(side, setup.horizons)
     training, patients = (
-        complete([(side, space.design)], setup.horizons, options)[0] for side in (rest, own)
+        complete([(side, space.design)], setup.horizons, spec)[0] for side in (rest, own)
     )
     trained = train(
-        prepare(training, space.design, space.standardiser), recipe, setup.horizons, options
+        prepare(training, space.design, space.standardiser), recipe, setup.horizons, spec
     )
     model = model_from(trained.space, trained.fits, setup.horizons, Origin("developed"))
     predictions = predict_sets(model, patients, setup.horizons)
-    patients = weigh_losses(patients, [[p.score for p in predictions]], setup.horizons, options)
-    local_plan = plan_for(patients, predictions[0], setup.horizons, options, plan)
-    return judge(own.name, patients, predictions, local_plan)
+    patients = weigh_losses(patients, [[p.score for p in predictions]], setup.horizons, spec)
+    local_plan = plan_for(patients, predictions[0], setup.horizons, spec, plan)
+    return judge(own.name, Role.HOLDOUT, patients, predictions, local_plan)
 
 
 def _findings(parts: list[Subgroup], unplaced: int) -> tuple[Problem, ...]:
     findings = []
     if skipped := [f"{part.level} ({part.reason})" for part in parts if part.reason]:
-        findings.append(note(f"These centres were fitted on but not scored: {listing(skipped)}."))
+        findings.append(
+            note(
+                f"These centres were fitted on but not scored: {listing(skipped)}.",
+                code="centres-unscored",
+            )
+        )
     if len(parts) - len(skipped) < 2:
-        findings.append(flag("Fewer than two centres could be scored, so none were pooled."))
+        findings.append(
+            flag(
+                "Fewer than two centres could be scored, so none were pooled.",
+                code="centres-unpooled",
+            )
+        )
     if unplaced:
-        findings.append(note(f"{count(unplaced, 'patient')} with no centre were never left out."))
+        findings.append(
+            note(
+                f"{count(unplaced, 'patient')} with no centre were never left out.",
+                code="no-centre",
+            )
+        )
     return tuple(findings)

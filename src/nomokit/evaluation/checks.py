@@ -17,44 +17,61 @@ from nomokit.model.predictors import Categorical
 from nomokit.nomography.chart import check_survival_axes
 from nomokit.nomography.patient import worked_patient
 from nomokit.nomography.points import points_scale
-from nomokit.problems import Problem, flag, note
+from nomokit.problems import Problem, Remedy, flag, note
 from nomokit.spec.drawing import NomogramOptions
-from nomokit.spec.options import FitOptions
+from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing, quoted
 
 FEWEST_EVENTS = 100
 """The usual minimum of events, and of non-events, for judging a model on new patients."""
 
 
-def usable_terms(space: Workspace, options: FitOptions) -> tuple[list[int], tuple[Problem, ...]]:
+def usable_terms(space: Workspace, spec: StudySpec) -> tuple[list[int], tuple[Problem, ...]]:
     """Stop at constant or collinear terms; the LASSO leaves them out instead."""
     design, layout, rows = space.design, space.standardiser.layout, len(space.patients.sample)
-    lasso = "lasso" in options.select
+    selection = spec.selection
+    lasso = selection.lasso
     crowded = len(design.names) >= rows - 1
-    if crowded and not (lasso or options.select == "forward" or options.screen):
+    if crowded and not (lasso or selection.stepwise == "forward" or selection.screen):
         raise DataError(
             f"The formula has {count(len(design.names), 'parameter')} "
             f"for {count(rows, 'patient')}, "
-            "so no unpenalised fit can be identified. Use fewer terms, or --select lasso."
+            "so no unpenalised fit can be identified. Use fewer terms, or --select lasso.",
+            code="too-many-parameters",
+            option="select",
+            remedies=[Remedy("Choose terms by the LASSO", sets={"select": "lasso"})],
         )
     _check_origins(space)
     terms, findings = list(layout.terms), []
     # Only the penalty itself can share an effect among parameters that the patients confound.
-    unpenalised = options.select != "lasso" or options.refit
-    kept = kept_terms(options, design)
+    unpenalised = not selection.penalises
+    kept = kept_terms(selection.keep, design)
     while fault := _first_fault(space, terms, kept, tangles=not crowded, partial=unpenalised):
         term, finding, remedy = fault
         if not lasso:
-            raise DataError(f"{finding}. {remedy}.")
+            raise DataError(
+                f"{finding}. {remedy}.",
+                code="unidentified-term",
+                column=design.terms[term].predictors[0],
+                option="formula",
+            )
         terms = [t for t in terms if t != term and term not in design.margins[t]]
-        findings.append(note(f"{finding}, so the LASSO left out {design.terms[term].label!r}."))
+        findings.append(
+            note(
+                f"{finding}, so the LASSO left out {design.terms[term].label!r}.",
+                code="term-left-out",
+            )
+        )
     return terms, tuple(findings)
 
 
 def check_chosen(space: Workspace, fit: Fit) -> None:
     """With more candidates than patients, collinearity shows only once terms have been chosen."""
     if fit.deficient and (fault := _first_fault(space, fit.terms, (), tangles=True, partial=True)):
-        raise DataError(f"Among the terms chosen, {fault[1]}. {fault[2]}, or select more strictly.")
+        raise DataError(
+            f"Among the terms chosen, {fault[1]}. {fault[2]}, or select more strictly.",
+            code="unidentified-term",
+        )
 
 
 def _check_origins(space: Workspace) -> None:
@@ -63,7 +80,9 @@ def _check_origins(space: Workspace) -> None:
         if np.abs(block.borrowed).max(initial=0) > 1e7:
             raise DataError(
                 f"The values in {term.label!r} lie too far from zero, beside their spread, for its "
-                "intervals to be worked out. Subtract a round number from such columns."
+                "intervals to be worked out. Subtract a round number from such columns.",
+                code="far-origin",
+                column=term.predictors[0],
             )
 
 
@@ -126,7 +145,9 @@ def separation_findings(
             f"Separation in {quoted(term.label for term in terms)}: "
             f"{why}. The ordinary estimate is "
             f"infinite, so this is a penalised fit ({penalty}). Merge "
-            "sparse levels, and check that no predictor was recorded after the outcome."
+            "sparse levels, and check that no predictor was recorded after the outcome.",
+            code="separation",
+            column=terms[0].predictors[0],
         ),
     )
 
@@ -139,14 +160,16 @@ def performance_findings(kind: Family, judged: Assessment, subject: str) -> tupl
             flag(
                 f"Discrimination {subject} is {found.value:.2f}, below 0.5: patients with the "
                 "event got lower risks. It is reported as it is. Check which value is the event, "
-                "and the coding of the predictors."
+                "and the coding of the predictors.",
+                code="backward-discrimination",
             ),
         )
     if found and found.value > 0.98:
         return (
             flag(
                 f"Discrimination {subject} is {found.value:.3f}, which is nearly perfect. Check "
-                "that no predictor records the outcome or follows from it."
+                "that no predictor records the outcome or follows from it.",
+                code="near-perfect",
             ),
         )
     return ()
@@ -164,6 +187,7 @@ def few_events_findings(judged: Assessment, timed: bool) -> tuple[Problem, ...]:
     return (
         flag(
             f"{judged.name!r} has {short}: too few to conclude how well the model performs "
-            f"there. At least {FEWEST_EVENTS} events and {FEWEST_EVENTS} non-events are advised."
+            f"there. At least {FEWEST_EVENTS} events and {FEWEST_EVENTS} non-events are advised.",
+            code="few-events",
         ),
     )

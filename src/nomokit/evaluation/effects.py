@@ -229,3 +229,16 @@ def _wald(beta: Floats, covariance: Floats, places: list[int]) -> Test:
     )
     solution, _, rank, _ = np.linalg.lstsq(correlation, scores, rcond=1e-14)
     return Test(float(scores @ solution), int(rank))
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """All that a report says of a model's effects."""
+
+    ratios: tuple[Contrast, ...]
+    tests: tuple[TermTest, ...]
+    curves: tuple[EffectCurve, ...]
+
+
+def effects_of(model: Model) -> Effects:
+    return Effects(tuple(contrasts(model)), tuple(term_tests(model)), tuple(effect_curves(model)))

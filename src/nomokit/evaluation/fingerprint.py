@@ -37,13 +37,16 @@ def fingerprint(cohort: Cohort, model: Model) -> str:
 def _columns(cohort: Cohort, model: Model) -> Iterator[Floats]:
     yield (cohort.status == EVENT) * 1.0
     if cohort.time is not None:
-        yield cohort.time * DAYS_IN[cohort.outcome.time_unit or "days"]
+        theirs, own = cohort.outcome.time_unit, model.outcome.time_unit
+        yield cohort.time * (DAYS_IN[theirs] / DAYS_IN[own]) if theirs and own else cohort.time
     read = {predictor.name: predictor for predictor in cohort.predictors}
     for predictor in model.design.inputs:
-        own, values = read[predictor.name], cohort.columns[predictor.name]
-        if isinstance(own, Categorical) and isinstance(predictor, Categorical):
+        coded, values = read[predictor.name], cohort.columns[predictor.name]
+        if isinstance(coded, Categorical) and isinstance(predictor, Categorical):
             values = (
-                values if own.levels == predictor.levels else own.recoded(values, predictor.levels)
+                values
+                if coded.levels == predictor.levels
+                else coded.recoded(values, predictor.levels)
             )
         yield values
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nomokit.arrays import EVENT, Floats
 from nomokit.cohort.cohort import Cohort
-from nomokit.errors import DataError, OptionError
+from nomokit.errors import DataError
 from nomokit.problems import Problem, flag, note
 from nomokit.wording import count, number
 
@@ -25,16 +25,13 @@ def choose_horizons(
 ) -> tuple[tuple[float, ...], tuple[Problem, ...]]:
     """The stated horizons, checked; or else the last usual one that a fifth of patients reach."""
     if cohort.time is None:
-        if stated:
-            raise OptionError(
-                "--horizons applies only to an outcome with follow-up. Leave it out, or write "
-                "the outcome as Surv(time, status)."
-            )
         return (), ()
     if not cohort.time.any():
         raise DataError(
             f"Follow-up is zero for every patient in {cohort.name!r}, so there is no time at "
-            "which to give a risk. Check the time column, or model the status alone."
+            "which to give a risk. Check the time column, or model the status alone.",
+            code="no-follow-up",
+            column=cohort.outcome.time,
         )
     if stated:
         return tuple(stated), check_horizons(cohort, stated)
@@ -50,7 +47,10 @@ def choose_horizons(
     said = (
         f"Risks are given at {cohort.outcome.span(horizon)}. Use --horizons to choose other times."
     )
-    return (horizon,), (note(said), *check_horizons(cohort, [horizon]))
+    return (horizon,), (
+        note(said, code="default-horizon", option="horizons"),
+        *check_horizons(cohort, [horizon]),
+    )
 
 
 def _rounded_inwards(low: float, high: float, fewest: int) -> tuple[float, float]:
@@ -81,14 +81,19 @@ def check_horizons(cohort: Cohort, horizons: Sequence[float]) -> tuple[Problem, 
             raise DataError(
                 f"The horizon of {span(horizon)} is {where} in {cohort.name!r} (column "
                 f"{cohort.outcome.time!r}). Give --horizons from {number(low, 15)} to "
-                f"{number(high, 15)}, and check the time unit."
+                f"{number(high, 15)}, and check the time unit.",
+                code="horizon-outside-follow-up",
+                column=cohort.outcome.time,
+                option="horizons",
             )
         at_risk = int(np.count_nonzero(cohort.time >= horizon))
         if at_risk < max(10, min(0.05 * len(cohort), 50)):
             findings.append(
                 flag(
                     f"Only {count(at_risk, 'patient')} in {cohort.name!r} reached {span(horizon)}, "
-                    "so results at that horizon are unreliable. Prefer an earlier one."
+                    "so results at that horizon are unreliable. Prefer an earlier one.",
+                    code="few-at-horizon",
+                    option="horizons",
                 )
             )
     return tuple(findings)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from nomokit.metrics.decisions import Cutoff
-from nomokit.spec.options import JudgingOptions
+from nomokit.spec.study import StudySpec
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Impact:
     complications: dict[str, float]
 
 
-def impacts(cutoff: Cutoff, options: JudgingOptions) -> tuple[Impact, ...]:
+def impacts(cutoff: Cutoff, spec: StudySpec) -> tuple[Impact, ...]:
     """For 1,000 patients, and then for the yearly volume if there is one."""
 
     def among(patients: float, yearly: bool) -> Impact:
@@ -31,10 +31,13 @@ def impacts(cutoff: Cutoff, options: JudgingOptions) -> tuple[Impact, ...]:
             avoided,
             missed=scale * cutoff.false_negative,
             found=scale * cutoff.true_positive,
-            saved=options.cost and avoided * options.cost,
+            saved=spec.decisions.cost and avoided * spec.decisions.cost,
             complications={
-                name: avoided * rate for name, rate in options.complication_rates.items()
+                name: avoided * rate for name, rate in spec.decisions.complications.items()
             },
         )
 
-    return (among(1000, False), *([among(options.volume, True)] if options.volume else []))
+    return (
+        among(1000, False),
+        *([among(spec.decisions.volume, True)] if spec.decisions.volume else []),
+    )

@@ -16,6 +16,7 @@ from nomokit.model.deriving import refuse_undefined_terms
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis, Levels, Term
+from nomokit.tables.spelling import name_key
 
 Reading = tuple[Cohort, Design | None]
 """The patients as one model codes them, and its design; None for a column of risks."""
@@ -49,9 +50,11 @@ def impute(
     """For each reading of the same patients: the shared imputation, and its completed columns."""
     joint, first = _Joint(), readings[0][0]
     names = [joint.add(cohort, design) for cohort, design in readings]
-    helpers = [p for p in first.auxiliaries if not np.isnan(first.auxiliary_columns[p.name]).all()]
-    for predictor in helpers:
-        joint.add_helper(predictor, first.auxiliary_columns[predictor.name])
+    helpers = _helpers(
+        first, {name_key(c.sources.get(n, n)) for c, _ in readings for n in c.columns}
+    )
+    for predictor, values in helpers:
+        joint.add_helper(predictor, values)
     imputer = Imputer(joint.variables(), joint.columns, joint.design, sample, horizon, rng)
     lacking = int(np.logical_or.reduce([cohort.incomplete for cohort, _ in readings]).sum())
     # Very large cohorts need few sets, as their estimates hardly vary.
@@ -60,7 +63,7 @@ def impute(
     )
     draws, completed = zip(*imputer.draws(sets, rng), strict=True)
     found = [
-        Imputation(imputer, draws, own, tuple(p.name for p in helpers), lacking) for own in names
+        Imputation(imputer, draws, own, tuple(p.name for p, _ in helpers), lacking) for own in names
     ]
     filled = [(each, tuple(map(each.own, completed))) for each in found]
     for (cohort, design), (_, own) in zip(readings, filled, strict=True):
@@ -68,6 +71,18 @@ def impute(
             for columns in own:
                 refuse_undefined_terms(design, columns, cohort.rows)
     return filled
+
+
+def _helpers(cohort: Cohort, inputs: set[str]) -> list[tuple[Predictor, Floats]]:
+    """The auxiliary columns; and subgroups and centres, whose differences must not be blurred."""
+    columns = [(each, cohort.auxiliary_columns[each.name]) for each in cohort.auxiliaries]
+    columns += [(each, cohort.groups[each.name]) for each in cohort.groupings]
+    return [
+        (predictor, values)
+        for predictor, values in columns
+        if name_key(predictor.name) not in inputs
+        and np.fmin.reduce(values) < np.fmax.reduce(values)
+    ]
 
 
 class _Joint:
@@ -101,7 +116,9 @@ class _Joint:
             if np.isnan(values).all():
                 raise DataError(
                     f"Column {name!r} is empty for every patient in {cohort.name!r}, so it cannot "
-                    "be imputed. Fill it in, or use a model without it."
+                    "be imputed. Fill it in, or use a model without it.",
+                    code="empty-column",
+                    column=name,
                 )
             names[name] = self._input(predictor, values, cohort.sources.get(name, name))
             if design is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nomokit.arrays import Columns, Floats
 from nomokit.cohort.cohort import Cohort
-from nomokit.errors import DataError, ModelError
+from nomokit.errors import DataError
 from nomokit.evaluation.horizons import check_horizons
 from nomokit.evaluation.patients import Patients
 from nomokit.families.family import family_of
@@ -15,11 +15,12 @@ from nomokit.metrics.assessment import Assessment, Plan, assess
 from nomokit.metrics.decisions import Threshold
 from nomokit.metrics.plan import Predictions, grids_for
 from nomokit.metrics.roc import youden_cutoff
+from nomokit.metrics.roles import Role
 from nomokit.metrics.rubin import pooled
 from nomokit.metrics.weighting import Horizon
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, sorted_quantiles
-from nomokit.spec.options import JudgingOptions
+from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing
 
 FEWEST_TO_SCORE = 5
@@ -36,7 +37,9 @@ def predict_sets(model: Model, patients: Patients, horizons: Sequence[float]) ->
         rows = np.sort(patients.cohort.rows[~np.isfinite(scores).all(axis=0)])
         raise DataError(
             f"The model has no value for rows {listing(rows)} of {patients.cohort.name!r}: a "
-            "logarithm or a ratio meets a zero or a negative number. Correct them."
+            "logarithm or a ratio meets a zero or a negative number. Correct them.",
+            code="no-value",
+            rows=rows,
         )
     return [Predictions(score, model.outcome.link, offsets) for score in scores]
 
@@ -45,21 +48,17 @@ def plan_for(
     patients: Patients,
     predictions: Predictions,
     horizons: Sequence[float],
-    options: JudgingOptions,
+    spec: StudySpec,
     earlier: Plan | None = None,
 ) -> Plan:
     """Cut-offs and risk groups come from the `earlier` plan, if any, not from these rows."""
     sample, times = patients.sample, np.array(horizons or [0.0])
     if predictions.offsets is None:
-        if options.cutoffs or options.risk_group_edges:
-            raise ModelError(
-                "This model gives no absolute risk, so --thresholds "
-                "and --risk-groups do not apply. "
-                "Leave them out, or run `nomokit update` first."
-            )
         return Plan(times, (), (), _thirds(predictions))
     places = range(len(times))
-    grids = tuple(grids_for(sample, times[at], predictions, at, options.cutoffs) for at in places)
+    grids = tuple(
+        grids_for(sample, times[at], predictions, at, spec.decisions.cutoffs) for at in places
+    )
     if earlier:
         return Plan(times, grids, earlier.cutoffs, earlier.group_edges)
     cutoffs = []
@@ -67,8 +66,8 @@ def plan_for(
         seen = Horizon(sample, times[at])
         best = youden_cutoff(predictions.risk(at), predictions.order, seen.cases, seen.controls)
         found = [] if np.isnan(best) else [Threshold(best, from_data=True)]
-        cutoffs.append((*map(Threshold, options.cutoffs), *found))
-    stated = predictions.link.score(options.risk_group_edges) - predictions.offsets[-1]
+        cutoffs.append((*map(Threshold, spec.decisions.cutoffs), *found))
+    stated = predictions.link.score(spec.drawing.risk_groups) - predictions.offsets[-1]
     return Plan(times, grids, tuple(cutoffs), stated if len(stated) else _thirds(predictions))
 
 
@@ -80,6 +79,7 @@ def _thirds(predictions: Predictions) -> Floats:
 
 def judge(
     name: str,
+    role: Role,
     patients: Patients,
     predictions: Sequence[Predictions],
     plan: Plan,
@@ -90,7 +90,7 @@ def judge(
     sets = zip(patients.samples, predictions, patients.completed, strict=True)
     return pooled(
         [
-            assess(name, kind, sample, each, plan, _model_variance(own_model, columns))
+            assess(name, role, kind, sample, each, plan, _model_variance(own_model, columns))
             for sample, each, columns in sets
         ]
     )
@@ -135,7 +135,11 @@ def grouping_named(cohort: Cohort, name: str) -> Categorical:
 
 
 def by_subgroup(
-    patients: Patients, predictions: Sequence[Predictions], plan: Plan, names: Sequence[str]
+    patients: Patients,
+    predictions: Sequence[Predictions],
+    plan: Plan,
+    names: Sequence[str],
+    role: Role,
 ) -> tuple[Subgroup, ...]:
     cohort, parts = patients.cohort, []
     for grouping in (grouping_named(cohort, name) for name in names):
@@ -148,7 +152,7 @@ def by_subgroup(
             except DataError:
                 reason = reason or "its follow-up does not span the horizons"
             if not reason:
-                judged = judge(level, within, [each.take(rows) for each in predictions], plan)
+                judged = judge(level, role, within, [each.take(rows) for each in predictions], plan)
             parts.append(
                 Subgroup(grouping.title, level, len(rows), within.cohort.events, judged, reason)
             )

@@ -17,7 +17,7 @@ from nomokit.metrics.roc import placements
 from nomokit.metrics.weighting import Horizon
 from nomokit.model.terms import spline_basis
 from nomokit.problems import Problem, note
-from nomokit.spec.options import StudyOptions
+from nomokit.spec.study import StudySpec
 
 _FEWEST_LOST = 10
 _LEVEL, _RISK_MOVED, _AUC_MOVED = 0.01, 0.01, 0.005
@@ -27,7 +27,7 @@ def weigh_losses(
     patients: Patients,
     scores: Sequence[Sequence[Floats]],
     horizons: Sequence[float],
-    options: StudyOptions,
+    spec: StudySpec,
 ) -> Patients:
     """The patients with rates of censoring, if those matter. `scores` is by model, then by set."""
     if patients.censored_by_risk:
@@ -36,7 +36,7 @@ def weigh_losses(
         )
     sample = patients.sample
     lost = (sample.status == NO_EVENT) & (sample.time < max(horizons, default=0))
-    if options.censoring_weights == "km" or np.count_nonzero(lost) < _FEWEST_LOST:
+    if spec.analysis.censoring_weights == "km" or np.count_nonzero(lost) < _FEWEST_LOST:
         return patients
     order, losses = CoxSample.ending(lost, sample.time)
 
@@ -50,7 +50,7 @@ def weigh_losses(
         return sample.with_loss_rates(rates), Test(2 * gain, len(x))
 
     first, test = modelled(0)
-    asked = options.censoring_weights == "cox" and test.df > 0
+    asked = spec.analysis.censoring_weights == "cox" and test.df > 0
     if not (asked or (test.p < _LEVEL and _matters(sample, first, scores[0][0], horizons))):
         return patients
     others = (modelled(at)[0] for at in range(1, len(patients.samples)))
@@ -79,11 +79,11 @@ def _matters(plain: Sample, weighted: Sample, score: Floats, horizons: Sequence[
     return abs(first - second) >= _AUC_MOVED
 
 
-def loss_findings(patients: Patients, options: StudyOptions) -> tuple[Problem, ...]:
-    if not patients.censored_by_risk or options.censoring_weights == "cox":
+def loss_findings(patients: Patients, spec: StudySpec) -> tuple[Problem, ...]:
+    if not patients.censored_by_risk or spec.analysis.censoring_weights == "cox":
         return ()
     said = (
         f"In {patients.cohort.name!r}, loss to follow-up depends on risk (p < {_LEVEL}), which "
         "would bias the results. Patients were weighted by a Cox model of censoring."
     )
-    return (note(said),)
+    return (note(said, code="censoring-by-risk", option="censoring_weights"),)

@@ -24,7 +24,7 @@ from nomokit.model.learning import learn_design, level_groups
 from nomokit.model.model import Model, Origin
 from nomokit.model.predictors import Categorical
 from nomokit.problems import Problem, flag, note
-from nomokit.spec.options import FitOptions
+from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing
 
 
@@ -45,14 +45,16 @@ class Fitted:
     findings: tuple[Problem, ...]
 
 
-def set_up(cohort: Cohort, formula: Formula, options: FitOptions) -> Setup:
+def set_up(cohort: Cohort, formula: Formula, spec: StudySpec) -> Setup:
+    if cohort.time is None:
+        spec.refuse_for_binary()
     cohort = in_order(_with_usable_levels(cohort, formula))
-    horizons, on_horizons = choose_horizons(cohort, options.times)
+    horizons, on_horizons = choose_horizons(cohort, spec.analysis.times)
     learned = learn_design(formula, cohort.predictors, cohort.columns, cohort.rows)
-    (patients,) = complete([(cohort, learned.design)], horizons, options)
+    (patients,) = complete([(cohort, learned.design)], horizons, spec)
     space = prepare(patients, learned.design)
-    candidates, on_terms = usable_terms(space, options)
-    recipe = recipe_for(options, space, candidates, horizons)
+    candidates, on_terms = usable_terms(space, spec)
+    recipe = recipe_for(spec, space, candidates, horizons)
     return Setup(space, recipe, horizons, (*on_horizons, *learned.findings, *on_terms))
 
 
@@ -78,8 +80,8 @@ def _with_usable_levels(cohort: Cohort, formula: Formula) -> Cohort:
     return replace(used, predictors=tuple(predictors), columns=columns)
 
 
-def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
-    trained = train(setup.space, recipe, setup.horizons, options)
+def run_recipe(setup: Setup, recipe: Recipe, spec: StudySpec) -> Fitted:
+    trained = train(setup.space, recipe, setup.horizons, spec)
     space = trained.space
     check_chosen(space, trained.fits[0])
     findings = separation_findings(space, trained.separated, _penalty(space, recipe))
@@ -88,7 +90,7 @@ def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
             "Selection kept no predictor, so the model gives every patient the same risk. "
             "These data do not show that any candidate predicts the outcome."
         )
-        findings += (flag(said),)
+        findings += (flag(said, code="nothing-selected"),)
     origin = Origin(
         "developed",
         history=_history(space, recipe, trained),
@@ -99,7 +101,7 @@ def run_recipe(setup: Setup, recipe: Recipe, options: FitOptions) -> Fitted:
     return Fitted(
         model,
         trained,
-        (*findings, *_cut_findings(space, recipe), *loss_findings(space.patients, options)),
+        (*findings, *_cut_findings(space, recipe), *loss_findings(space.patients, spec)),
     )
 
 
@@ -111,7 +113,7 @@ def _cut_findings(space: Workspace, recipe: Recipe) -> tuple[Problem, ...]:
         "so later follow-up would distort the risks. The fit ignores it, and the model gives no "
         "risk past that time. --censor-at never keeps it all."
     )
-    return (note(said),)
+    return (note(said, code="follow-up-cut", option="censor_at"),)
 
 
 def follow_up_used(space: Workspace) -> str:
@@ -157,13 +159,13 @@ def _history(space: Workspace, recipe: Recipe, trained: Trained) -> tuple[str, .
 def selection_words(recipe: Recipe) -> str:
     """As in "the LASSO at λ.1se, an unpenalised refit and backward selection by p < 0.05"."""
     stages = [f"univariable screening at p < {recipe.screen:g}"] if recipe.screen else []
-    if "lasso" in recipe.select:
+    if recipe.lasso:
         tuned = isinstance(recipe.penalty, str)
         at = f"λ.{recipe.penalty} of 10-fold cross-validation" if tuned else f"λ = {recipe.penalty}"
         stages += [f"the LASSO at {at}"] + ["an unpenalised refit"] * (not recipe.penalises)
-    if recipe.select.endswith("ward"):
+    if recipe.stepwise:
         rule = f"p < {recipe.alpha:g}" if recipe.criterion == "p" else recipe.criterion.upper()
-        stages.append(f"{recipe.select.removeprefix('lasso-')} selection by {rule}")
+        stages.append(f"{recipe.stepwise} selection by {rule}")
     return listing(stages)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nomokit.arrays import Floats
-from nomokit.evaluation.bootstrap import Bootstrap, Progress, Resampler, bootstrap
+from nomokit.evaluation.bootstrap import Bootstrap, Resampler, bootstrap
 from nomokit.evaluation.judging import Subgroup, by_subgroup, judge, plan_for, predict_sets
 from nomokit.evaluation.losses import weigh_losses
 from nomokit.evaluation.patients import Patients
@@ -14,12 +14,15 @@ from nomokit.families.family import family_of
 from nomokit.fitting.recipe import Procedure
 from nomokit.fitting.samples import Sample
 from nomokit.metrics.assessment import Assessment, Plan
+from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.correction import corrected
 from nomokit.metrics.plan import Predictions
+from nomokit.metrics.roles import Role
 from nomokit.model.model import Model
+from nomokit.monitor import Monitor
 from nomokit.problems import Problem, note
-from nomokit.spec.options import ResamplingOptions
-from nomokit.wording import METRIC_NAMES, count
+from nomokit.spec.study import StudySpec
+from nomokit.wording import count
 
 _WATCHED = 300
 METHOD_NAMES = {"auto": "the .632+ bootstrap", "optimism": "Harrell's bootstrap"}
@@ -62,18 +65,16 @@ def validate_internally(
     model: Model,
     procedure: Procedure,
     start: Floats | None,
-    options: ResamplingOptions,
-    progress: Progress,
+    spec: StudySpec,
+    monitor: Monitor,
     ranking_fixed: bool = False,
 ) -> Internal:
     predictions = predict_sets(model, space.patients, model.horizons)
-    patients = weigh_losses(
-        space.patients, [[p.score for p in predictions]], model.horizons, options
-    )
-    plan = plan_for(patients, predictions[0], model.horizons, options)
-    apparent = judge("apparent", patients, predictions, plan, model)
-    subgroups = by_subgroup(patients, predictions, plan, options.subgroups)
-    if not options.bootstrap:
+    patients = weigh_losses(space.patients, [[p.score for p in predictions]], model.horizons, spec)
+    plan = plan_for(patients, predictions[0], model.horizons, spec)
+    apparent = judge(patients.cohort.name, Role.APPARENT, patients, predictions, plan, model)
+    subgroups = by_subgroup(patients, predictions, plan, spec.report.subgroups, Role.APPARENT)
+    if not spec.resampling.bootstrap:
         return Internal(patients, plan, apparent, subgroups)
     ranked = predictions[0].order
     if (whole := ~patients.cohort.incomplete).any():
@@ -81,9 +82,11 @@ def validate_internally(
         ranked = ranked[whole[ranked]]
     watched = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _WATCHED)).astype(np.int64)]
     space = space.with_outcomes_of(patients)
-    method = options.correction if _can_leave_out(patients.sample, plan.horizons) else "optimism"
-    resampler = Resampler(space, procedure, plan, start, watched, options.seed, method)
-    found = bootstrap(resampler, options, progress)
+    method = (
+        spec.resampling.correction if _can_leave_out(patients.sample, plan.horizons) else "optimism"
+    )
+    resampler = Resampler(space, procedure, plan, start, watched, spec.analysis.seed, method)
+    found = bootstrap(resampler, spec.resampling, monitor)
     stability = _stability(predictions[0].take(watched), found.watched, len(plan.horizons) - 1)
     all_tied = not np.ptp(predictions[0].score)
     resampled = found.scores_for(has_terms=bool(model.design.terms))
@@ -104,7 +107,13 @@ def _stability(own: Predictions, resampled: Floats, at: int) -> Stability:
 
 def resampling_findings(found: Bootstrap | None) -> tuple[Problem, ...]:
     if found is None:
-        return (note("No resamples were run, so the apparent figures are too optimistic."),)
+        return (
+            note(
+                "No resamples were run, so the apparent figures are too optimistic.",
+                code="no-resamples",
+                option="bootstrap",
+            ),
+        )
     of = f"of {count(found.resamples, 'resample')}"
     unscored = sum(not replay.scores for replay in found.replays)
     happened = (
@@ -112,7 +121,11 @@ def resampling_findings(found: Bootstrap | None) -> tuple[Problem, ...]:
         (found.empty, "selected nothing."),
         (unscored, "left out too few patients to be scored on."),
     )
-    return tuple(note(f"{number} {of} {what}") for number, what in happened if number > 0)
+    return tuple(
+        note(f"{number} {of} {what}", code="unusual-resamples")
+        for number, what in happened
+        if number > 0
+    )
 
 
 def summary_line(model: Model, judged: Assessment, setting: str) -> str:
@@ -122,7 +135,7 @@ def summary_line(model: Model, judged: Assessment, setting: str) -> str:
         found = judged.estimate(metric)
         if found and np.isfinite([found.value, found.lower, found.upper]).all():
             limits = f"95% CI {found.lower:.2f} to {found.upper:.2f}"
-            parts.append(f"{METRIC_NAMES[metric]} {found.value:.2f} ({limits})")
+            parts.append(f"{METRICS[metric].label} {found.value:.2f} ({limits})")
     size = f"{count(judged.patients, 'patient')}, {count(judged.events, 'event')}"
     return f"{setting} ({size}): {'; '.join(parts) or 'not estimable'}."
 

@@ -1,7 +1,7 @@
 """From a checked cohort to the complete, ordered patients that are analysed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -12,8 +12,10 @@ from nomokit.errors import DataError
 from nomokit.evaluation.imputing import Imputation, Reading, impute
 from nomokit.families.family import family_of
 from nomokit.fitting.samples import Sample
-from nomokit.problems import Problem, flag, note
-from nomokit.spec.options import StudyOptions
+from nomokit.problems import Problem, Remedy, flag, note
+from nomokit.spec.analysis import Missing
+from nomokit.spec.section import leave_out
+from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing
 
 MOST_DROPPED = 0.05
@@ -74,7 +76,7 @@ class MissingDataSplit:
     findings: tuple[Problem, ...]
 
 
-def decide_on_gaps(cohort: Cohort, options: StudyOptions, reorder: bool = True) -> MissingDataSplit:
+def decide_on_gaps(cohort: Cohort, missing: Missing, reorder: bool = True) -> MissingDataSplit:
     """Drop incomplete rows or keep them for imputation: decided once, before any resampling.
 
     With `reorder`, patients come out in an order that depends on their values alone, so that random
@@ -84,7 +86,13 @@ def decide_on_gaps(cohort: Cohort, options: StudyOptions, reorder: bool = True) 
         cohort = cohort.take(_canonical_order(cohort))
     incomplete = cohort.incomplete
     lacking, nobody = int(incomplete.sum()), cohort.take(np.empty(0, np.int64))
-    idle = (note("Nothing was imputed, so --auxiliary was not used."),) * bool(cohort.auxiliaries)
+    idle = (
+        note(
+            "Nothing was imputed, so --auxiliary was not used.",
+            code="auxiliary-unused",
+            option="auxiliary",
+        ),
+    ) * bool(cohort.auxiliaries)
     if not lacking:
         return MissingDataSplit(cohort, nobody, idle)
     gaps = {name: int(np.isnan(values).sum()) for name, values in cohort.columns.items()}
@@ -95,20 +103,31 @@ def decide_on_gaps(cohort: Cohort, options: StudyOptions, reorder: bool = True) 
     said = (
         f"{count(lacking, 'patient')} of {len(cohort):,} ({share:.0%}) lack a predictor: {which}."
     )
-    if options.missing == "impute" or (options.missing == "auto" and share > MOST_DROPPED):
+    if missing == "impute" or (missing == "auto" and share > MOST_DROPPED):
         tell = flag if max(gaps.values()) > len(cohort) / 2 else note
         how = "Their values were imputed, which assumes that they are missing at random."
-        return MissingDataSplit(cohort, nobody, (tell(f"{said} {how}"),))
+        return MissingDataSplit(cohort, nobody, (tell(f"{said} {how}", code="imputed"),))
     if lacking == len(cohort):
-        raise DataError(f"{said} That leaves nobody. Leave out the emptiest columns.")
+        raise DataError(
+            f"{said} That leaves nobody. Leave out the emptiest columns.",
+            code="nobody-complete",
+            option="missing",
+            remedies=[Remedy("Impute them", sets={"missing": "impute"})],
+        )
     risk = " Leaving out so many can bias the results." if share > MOST_DROPPED else ""
-    finding = (flag if risk else note)(f"{said} They were left out.{risk}")
+    finding = (flag if risk else note)(
+        f"{said} They were left out.{risk}",
+        code="incomplete-dropped",
+        option="missing",
+        rows=np.sort(cohort.rows[incomplete]),
+        remedies=[leave_out("missing")] * (missing == "drop" and bool(risk)),
+    )
     return MissingDataSplit(cohort.take(~incomplete), cohort.take(incomplete), (finding, *idle))
 
 
 def _canonical_order(cohort: Cohort) -> Ints:
     timing = [] if cohort.time is None else [cohort.time]
-    # The last key leads. Groups only break ties, so asking for subgroups changes no other result.
+    # The last key leads. Groups only break ties, so that subgroups change no random choice.
     keys = [
         *cohort.groups.values(),
         *cohort.auxiliary_columns.values(),
@@ -124,24 +143,15 @@ def _narrowed(values: np.ndarray) -> np.ndarray:
     return small if np.array_equal(small, values) else values
 
 
-def split(cohort: Cohort, share: float | None, seed: int) -> tuple[Cohort, Cohort | None]:
-    """Training and held-out patients, with each outcome divided in the same proportion."""
-    if not share:
-        return cohort, None
-    rng, held = generator(seed, Stream.SPLIT), np.zeros(len(cohort), np.bool_)
-    for status in np.unique(cohort.status):
-        rows = np.flatnonzero(cohort.status == status)
-        held[rng.choice(rows, round(share * len(rows)), replace=False)] = True
-    return cohort.take(~held), replace(cohort.take(held), name="holdout")
-
-
 def in_order(cohort: Cohort) -> Cohort:
     """The patients in the order that the likelihood needs. Too few of either outcome stops."""
     if not cohort.events or (cohort.time is None and cohort.events == len(cohort)):
         raise DataError(
             f"The {count(len(cohort), 'patient')} used from {cohort.name!r} have "
             f"{count(cohort.events, 'event')}. Patients with and without the event are needed; "
-            "check the outcome, and any rows that were left out."
+            "check the outcome, and any rows that were left out.",
+            code="no-contrast",
+            column=cohort.outcome.status,
         )
     build = family_of(cohort.outcome).sample
     if build.in_order(cohort.status, cohort.time):
@@ -150,18 +160,16 @@ def in_order(cohort: Cohort) -> Cohort:
 
 
 def complete(
-    readings: Sequence[Reading], horizons: Sequence[float], options: StudyOptions
+    readings: Sequence[Reading], horizons: Sequence[float], spec: StudySpec
 ) -> list[Patients]:
     """Each model's reading of the same patients, with any gaps imputed once, from them alone."""
     cohorts = [in_order(cohort) for cohort, _ in readings]
-    if cohorts[0].time is None:
-        options.refuse_for_binary()
     sample = family_of(cohorts[0].outcome).sample.of(cohorts[0].status, cohorts[0].time)
     if not any(cohort.incomplete.any() for cohort in cohorts):
         return [Patients(cohort, (sample,), (cohort.columns,)) for cohort in cohorts]
     readings = [(cohort, design) for cohort, (_, design) in zip(cohorts, readings, strict=True)]
-    rng = generator(options.seed, Stream.IMPUTATION)
-    imputed = impute(readings, sample, max(horizons, default=0), options.imputations, rng)
+    rng = generator(spec.analysis.seed, Stream.IMPUTATION)
+    imputed = impute(readings, sample, max(horizons, default=0), spec.analysis.imputations, rng)
     return [
         Patients(cohort, (sample,) * len(completed), completed, imputation)
         for cohort, (imputation, completed) in zip(cohorts, imputed, strict=True)

@@ -20,8 +20,10 @@ from nomokit.fitting.standard import Standardiser, standardise
 from nomokit.metrics.rubin import pooled_covariance
 from nomokit.model.design import Design
 from nomokit.model.model import Baseline, Model, Origin
-from nomokit.spec.options import FitOptions
+from nomokit.spec.study import StudySpec
 from nomokit.wording import number, quoted, suggestion
+
+_MOST_FITTED = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ class Workspace:
             return first
         rows = np.repeat(np.arange(len(first.sample)), sets)
         z = np.stack([regression.z for regression in self.regressions], axis=2).reshape(
-            len(first.z), -1
+            len(first.z), len(rows)
         )
         sample = first.sample.take(rows).weighted(np.full(len(rows), 1 / sets))
         return Regression(z, first.layout, sample, rows).until(self.end)
@@ -76,36 +78,56 @@ def prepare(
     return Workspace(patients, design, standardiser, tuple(regressions))
 
 
-def kept_terms(options: FitOptions, design: Design) -> set[int]:
+def kept_terms(names: Sequence[str], design: Design) -> set[int]:
     """The terms that --keep names, with their main effects."""
-    kept = {term for name in options.keep for term in _terms_named(name, design)}
+    kept = {term for name in names for term in _terms_named(name, design)}
     return kept | {margin for term in kept for margin in design.margins[term]}
 
 
 def recipe_for(
-    options: FitOptions, space: Workspace, candidates: Sequence[int], horizons: Sequence[float]
+    spec: StudySpec, space: Workspace, candidates: Sequence[int], horizons: Sequence[float]
 ) -> Recipe:
-    design, end = space.design, options.stated_end(horizons)
-    return Recipe(
+    selection, end = spec.selection, spec.follow_up.stated_end(max(horizons, default=0))
+    recipe = Recipe(
         terms=tuple(candidates),
-        keep=tuple(sorted(kept_terms(options, design) & set(candidates))),
-        screen=options.screen,
-        select=options.select,
-        criterion=options.stepwise_by,
-        alpha=options.alpha or 0.05,
-        penalty=options.lasso_penalty,
-        refit=options.refit,
+        keep=tuple(sorted(kept_terms(selection.keep, space.design) & set(candidates))),
+        screen=selection.screen,
+        lasso=selection.lasso,
+        stepwise=selection.stepwise,
+        criterion=selection.stepwise_by,
+        alpha=selection.alpha or 0.05,
+        penalty=selection.lasso_penalty,
+        refit=selection.refit,
         until=end or math.inf,
-        late=LateEffects(max(horizons), _known_shares(space)) if horizons and not end else None,
     )
+    watches = horizons and not end
+    known = known_shares(space, candidates) if watches or recipe.selects else np.empty(0)
+    if watches:
+        by_column = np.repeat(known, np.diff(space.standardiser.layout.bounds))
+        recipe = replace(recipe, late=LateEffects(max(horizons), by_column))
+    return replace(recipe, known=tuple(known.tolist()) if space.patients.imputed else ())
 
 
-def _known_shares(space: Workspace) -> Floats:
-    """For each standard column, the share of patients whose value of it is not imputed."""
-    layout, columns = space.standardiser.layout, space.patients.cohort.columns
-    shares = np.ones(layout.size)
-    for name, terms in space.design.terms_of.items() if space.patients.imputed else ():
-        shares[layout.columns(terms)] *= np.mean(~np.isnan(columns[name]))
+def known_shares(space: Workspace, terms: Sequence[int]) -> Floats:
+    """For each term, the share of its information that does not come from imputed values.
+
+    It is Rubin's, from a fit of all these terms in each set; with too many, that of its values.
+    """
+    layout, sample = space.standardiser.layout, space.regressions[0].sample
+    shares, columns = np.ones(len(layout.terms)), layout.columns(terms)
+    if not space.patients.imputed:
+        return shares
+    if len(columns) > min(_MOST_FITTED, sample.events / 2):
+        for name, own in space.design.terms_of.items():
+            shares[own] *= np.mean(~np.isnan(space.patients.cohort.columns[name]))
+        return shares
+    fits = [fit_terms(each, terms) for each in space.regressions]
+    within = np.mean([fit.inverse for fit in fits if fit.inverse is not None], axis=0)
+    total = pooled_covariance(np.array([fit.beta[columns] for fit in fits]), within[None])
+    for term in (term for term in terms if layout.span(term)):
+        block = np.ix_(*[columns.searchsorted(layout.span(term))] * 2)
+        ratios = np.linalg.lstsq(within[block], total[block])[0].diagonal()
+        shares[term] = 1 / max(ratios.mean(), 1)
     return shares
 
 
@@ -124,7 +146,9 @@ def _terms_named(name: str, design: Design) -> list[int]:
         labels = [term.label for term in design.terms]
         raise OptionError(
             f"--keep names {name!r}, which is not in the formula.{suggestion(name, labels)} "
-            f"Choose from {quoted(labels, 20)}."
+            f"Choose from {quoted(labels, 20)}.",
+            code="unknown-term",
+            option="keep",
         )
     return found
 
@@ -142,18 +166,16 @@ class Trained:
         return tuple(sorted({term for fit in self.fits for term in fit.separated}))
 
 
-def train(
-    space: Workspace, recipe: Recipe, horizons: Sequence[float], options: FitOptions
-) -> Trained:
+def train(space: Workspace, recipe: Recipe, horizons: Sequence[float], spec: StudySpec) -> Trained:
     """Fine and Gray's likelihood holds censoring weights, so it is fitted again if those change."""
-    trained = _train(space, recipe, options.seed)
+    trained = _train(space, recipe, spec.analysis.seed)
     if isinstance(space.patients.sample, FineGraySample):
         scores = [
             combine(p.z, fit.beta) for p, fit in zip(space.regressions, trained.fits, strict=True)
         ]
-        patients = weigh_losses(space.patients, [scores], horizons, options)
+        patients = weigh_losses(space.patients, [scores], horizons, spec)
         if patients.censored_by_risk:
-            return _train(space.with_outcomes_of(patients), recipe, options.seed)
+            return _train(space.with_outcomes_of(patients), recipe, spec.analysis.seed)
     return trained
 
 

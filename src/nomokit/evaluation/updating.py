@@ -43,6 +43,7 @@ class Updating:
 
     With "auto", the closed test of Vergouwe and others (Stat Med 2017;36:4529) keeps the simplest
     update that the fullest does not beat. Effects are judged on follow-up to `until`.
+    `known` is the share of their information that is not imputed, which alone is evidence.
     """
 
     method: Method | Literal["auto"]
@@ -51,6 +52,7 @@ class Updating:
     horizons: Floats
     until: float
     can_refit: bool
+    known: float = 1.0
 
     def run(
         self, regression: Regression, rng: np.random.Generator, start: Floats | None = None
@@ -101,9 +103,11 @@ class Updating:
         best, spare = (
             (refit.loglik, refit.rank - regression.layout.intercepts) if refit else (with_slope, 1)
         )
-        tests: list[tuple[Method, Test]] = [("intercept", Test(2 * (best - with_intercept), spare))]
+        tests: list[tuple[Method, Test]] = [
+            ("intercept", Test(2 * self.known * (best - with_intercept), spare))
+        ]
         if refit:
-            tests.append(("slope", Test(2 * (best - with_slope), spare - 1)))
+            tests.append(("slope", Test(2 * self.known * (best - with_slope), spare - 1)))
         if self.offsets is not None:
             gain = 2 * (with_intercept - sample.at(score).loglik)
             if sample.timed:

@@ -29,5 +29,6 @@ def example_csv(name: str) -> str:
         return _SIMULATED[name]().to_csv(index=False, lineterminator="\n")
     known = [*shipped, *_SIMULATED]
     raise OptionError(
-        f"There is no example {name!r}.{suggestion(name, known)} Choose from {listing(known, 20)}."
+        f"There is no example {name!r}.{suggestion(name, known)} Choose from {listing(known, 20)}.",
+        code="unknown-example",
     )

@@ -7,16 +7,16 @@ the likelihood of their outcome under the formula's own terms, whatever their sh
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
 import numpy as np
 
 from nomokit.arrays import Bools, Columns, Floats, Ints
 from nomokit.fitting.draws import propose_levels, propose_numbers
 from nomokit.fitting.outcome_model import OutcomeModel, endings, joint_columns
+from nomokit.fitting.regressors import Features, choose_features
 from nomokit.fitting.samples import Sample
 from nomokit.fitting.standard import Standardiser, standardise
-from nomokit.fitting.variables import GAP, Variable, regressors
+from nomokit.fitting.variables import GAP, Variable
 from nomokit.model.design import Design
 
 _BATCH = 2048
@@ -35,10 +35,9 @@ class _Incomplete:
     """A column with gaps, the features that predict it, and the standard columns that it moves."""
 
     def __init__(
-        self, variable: Variable, own: range, features: Floats, design: Design, form: Standardiser
+        self, variable: Variable, features: Features, design: Design, form: Standardiser
     ) -> None:
-        self.variable, self.own = variable, slice(own.start, own.stop)
-        self.regressors = regressors(features, own, int((variable.codes != GAP).sum()))
+        self.variable, self.features = variable, features
         terms = form.layout.closure(t for name in variable.values for t in design.terms_of[name])
         self.design, self.columns = design.keeping(terms), form.layout.columns(terms)
         self.columns = self.columns[form.layout.intercepts :]
@@ -79,24 +78,25 @@ class Imputer:
         self.sample, self.horizon, self.columns = sample, horizon, dict(columns)
         for variable, filled in pairs:
             self.columns |= _filled(columns, variable, filled, variable.codes == GAP)
-        self.features = np.vstack([np.ones(len(sample)), *(v.features[:, c] for v, c in pairs)])
+        chosen = choose_features(variables, codes)
+        rows = (each.by_code[:, own] for each, own in zip(chosen, codes, strict=True))
+        self.features = np.vstack([np.ones(len(sample)), *rows])
         raw = np.nan_to_num(design.matrix(self.columns, len(sample)), copy=False)
         form, self.z = standardise(
             raw, design.slices, design.margins, not sample.timed, sample.weights
         )
         self.joint = joint_columns(sample, self.z, form.layout)
         self.endings = endings(sample, self.z[self.joint], horizon)
-        bounds = pairwise(accumulate((len(each.features) for each in variables), initial=1))
         self.incomplete = [
-            _Incomplete(variable, range(*own), self.features, design, form)
-            for variable, own in zip(variables, bounds, strict=True)
+            _Incomplete(variable, features, design, form)
+            for variable, features in zip(variables, chosen, strict=True)
             if variable.missing_share
         ]
         first = tuple(filled for variable, filled in pairs if variable.missing_share)
         self._first = Draw(first, np.zeros((len(self.endings), len(self.z))))
         # A cycle forgets all but about the missing share of what the last one held.
         memory = max(each.variable.missing_share for each in self.incomplete)
-        self.cycles = min(max(math.ceil(math.log(0.05) / math.log(memory)), 2), 12)
+        self.cycles = min(max(math.ceil(math.log(0.05) / math.log(memory)), 2), 30)
 
     def draws(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Draw, Columns]]:
         """Imputed sets from one chain, far enough apart to count as independent."""
@@ -150,11 +150,13 @@ class _Chain:
                     self._step(each, codes, gaps, rng)
 
     def _step(self, each: _Incomplete, codes: Ints, gaps: Ints, rng: np.random.Generator) -> None:
-        x, variable = self._features[each.regressors], each.variable
+        x, variable = self._features[each.features.regressors], each.variable
         if variable.scores is None:
             proposed = propose_levels(x, codes, gaps, rng)
         else:
-            proposed = propose_numbers(x, self._features[each.own][0], gaps, variable.nearest, rng)
+            proposed = propose_numbers(
+                x, self._features[each.features.place][0], gaps, variable.nearest, rng
+            )
         size = _BATCH if each.partners else len(gaps)
         for at in range(0, len(gaps), size):
             rows = gaps[at : at + size]
@@ -168,4 +170,4 @@ class _Chain:
 
     def _record(self, each: _Incomplete, codes: Ints, gaps: Ints) -> None:
         self.columns |= _filled(self.columns, each.variable, codes, gaps)
-        self._features[each.own, gaps] = each.variable.features.take(codes[gaps], axis=1)
+        self._features[each.features.place, gaps] = each.features.by_code.take(codes[gaps], axis=1)

@@ -11,9 +11,9 @@ from nomokit.fitting.arithmetic import combine, exp, log1p, project
 from nomokit.fitting.compiled import vector_kernel
 from nomokit.fitting.draws import draw_coefficients
 from nomokit.fitting.likelihood import QUICK, newton
+from nomokit.fitting.regressors import beyond_chance
 from nomokit.fitting.samples import CoxSample, Sample
 from nomokit.fitting.standard import Layout
-from nomokit.fitting.variables import beyond_chance
 
 _MOST_COLUMNS = 60
 _FEWEST_EVENTS = 10

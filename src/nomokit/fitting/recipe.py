@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from nomokit.fitting.lasso import Lasso, Penalty, assign_folds, fit_lasso
 from nomokit.fitting.late_effects import LateEffects
 from nomokit.fitting.regression import Fit, Regression, fit_terms
 from nomokit.fitting.stepwise import Criterion, Rule, Step, backward, forward, screen
-
-Selection: TypeAlias = Literal["none", "backward", "forward", "lasso", "lasso-backward"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +41,14 @@ class Recipe:
     """Screen, select, tune, fit and shrink. `terms` are the candidates, and include `keep`.
 
     Follow-up is used up to `until`, and is cut at the horizon of `late` if effects then change.
+    `known` is the share of each term's information that is not imputed; none means all of it.
     """
 
     terms: tuple[int, ...]
     keep: tuple[int, ...] = ()
     screen: float | None = None
-    select: Selection = "none"
+    lasso: bool = False
+    stepwise: Literal["backward", "forward"] | None = None
     criterion: Criterion = "aic"
     alpha: float = 0.05
     penalty: Penalty = "min"
@@ -56,15 +56,16 @@ class Recipe:
     shrinkage: float = 1.0
     until: float = math.inf
     late: LateEffects | None = None
+    known: tuple[float, ...] = ()
 
     @property
     def selects(self) -> bool:
-        return self.select != "none" or self.screen is not None
+        return self.lasso or self.stepwise is not None or self.screen is not None
 
     @property
     def penalises(self) -> bool:
         """Whether the final coefficients are the LASSO's own."""
-        return self.select == "lasso" and not self.refit
+        return self.lasso and not (self.refit or self.stepwise)
 
     def run(
         self, regression: Regression, rng: np.random.Generator, start: Floats | None = None
@@ -82,17 +83,17 @@ class Recipe:
         terms, lasso = self.terms, None
         steps: tuple[Step, ...] = ()
         if self.screen is not None:
-            terms, steps = screen(regression, terms, self.keep, self.screen)
-        if self.select in ("lasso", "lasso-backward"):
+            terms, steps = screen(regression, terms, self.keep, self.screen, self.known)
+        if self.lasso:
             lasso = fit_lasso(
                 regression, terms, self.keep, self.penalty, assign_folds(regression, rng)
             )
             terms, start = lasso.fit.terms, lasso.fit.beta
-        rule = Rule(self.criterion, self.alpha, regression.sample.informative_size)
+        rule = Rule(self.criterion, self.alpha, regression.sample.informative_size, self.known)
         search = None
-        if self.select in ("backward", "lasso-backward"):
+        if self.stepwise == "backward":
             search = backward(regression, terms, self.keep, rule, start)
-        elif self.select == "forward":
+        elif self.stepwise == "forward":
             search = forward(regression, terms, self.keep, rule)
         if lasso and self.penalises:
             fit = lasso.fit

@@ -36,6 +36,11 @@ class Rule:
     criterion: Criterion
     alpha: float
     size: float
+    known: Sequence[float] = ()
+
+    def discounted(self, term: int, chi_square: float) -> float:
+        """A statistic less the part that imputed values, which are no evidence, gave it."""
+        return chi_square * self.known[term] if self.known else chi_square
 
     def merit(self, chi_square: float, df: int) -> float:
         """Above zero if the term earns its place; the higher, the more so."""
@@ -54,18 +59,22 @@ class Search:
 
 
 def screen(
-    regression: Regression, terms: Sequence[int], keep: Sequence[int], alpha: float
+    regression: Regression,
+    terms: Sequence[int],
+    keep: Sequence[int],
+    alpha: float,
+    known: Sequence[float] = (),
 ) -> tuple[tuple[int, ...], tuple[Step, ...]]:
     """The terms with p below alpha on their own; an interaction is tested over its main effects."""
     fits: dict[tuple[int, ...], Fit] = {}
-    failed = []
+    failed, rule = [], Rule("p", alpha, regression.sample.size, known)
     for term in terms:
         if term not in keep:
             margins = regression.layout.margins[term]
             if margins not in fits:
                 fits[margins] = fit_terms(regression, margins, finite=False)
             step = _step(
-                "screened out", term, _with(regression, fits[margins], term), fits[margins]
+                rule, "screened out", term, _with(regression, fits[margins], term), fits[margins]
             )
             failed += [step] if step.p >= alpha else []
     passed = regression.layout.closure(set(terms) - {step.term for step in failed})
@@ -83,14 +92,14 @@ def forward(
         open_terms = [t for t in terms if t not in inside and inside.issuperset(layout.margins[t])]
         ceilings = gain_ceilings(regression, fit, open_terms).tolist()
         hopes = [
-            rule.merit(most, len(layout.span(t)))
+            rule.merit(rule.discounted(t, most), len(layout.span(t)))
             for t, most in zip(open_terms, ceilings, strict=True)
         ]
         for hope, term in sorted(zip(hopes, open_terms, strict=True), key=lambda each: -each[0]):
             if hope <= best_merit:
                 break
             larger = _with(regression, fit, term)
-            step = _step("added", term, larger, fit)
+            step = _step(rule, "added", term, larger, fit)
             if (merit := rule.merit(step.chi_square, step.df)) > best_merit:
                 best, best_merit = (larger, step), merit
         if best is None:
@@ -116,7 +125,7 @@ def backward(
             smaller = fit_terms(
                 regression, [t for t in fit.terms if t != term], guess, finite=False
             )
-            step = _step("removed", term, fit, smaller)
+            step = _step(rule, "removed", term, fit, smaller)
             if (merit := rule.merit(step.chi_square, step.df)) < best_merit:
                 best, best_merit = (smaller, step), merit
         if best is None:
@@ -131,9 +140,14 @@ def _with(regression: Regression, fit: Fit, term: int) -> Fit:
 
 
 def _step(
-    action: Literal["screened out", "removed", "added"], term: int, larger: Fit, smaller: Fit
+    rule: Rule,
+    action: Literal["screened out", "removed", "added"],
+    term: int,
+    larger: Fit,
+    smaller: Fit,
 ) -> Step:
-    return Step(action, term, 2 * (larger.loglik - smaller.loglik), larger.rank - smaller.rank)
+    gain = rule.discounted(term, 2 * (larger.loglik - smaller.loglik))
+    return Step(action, term, gain, larger.rank - smaller.rank)
 
 
 def _weakest_first(
@@ -161,6 +175,6 @@ def _weakest_first(
         z = math.sqrt(max(float(beta @ pull), 0))
         guess = fit.beta.copy()
         guess[columns] -= fit.inverse[:, own] @ pull
-        floor = rule.merit(2 * (z + math.expm1(-z)), len(span))
+        floor = rule.merit(rule.discounted(term, 2 * (z + math.expm1(-z))), len(span))
         found.append((floor, term, None if fit.separated else guess))
     return sorted(found, key=lambda each: each[0])

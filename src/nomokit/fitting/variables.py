@@ -1,11 +1,11 @@
 """A table's columns as imputation sees them: each patient holds one of the known values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from nomokit.arrays import Columns, Floats, Ints
 from nomokit.fitting.draws import CELLS, REACH
@@ -54,6 +54,13 @@ class Variable:
         """What other columns are regressed on, for each known value: its score, or indicators."""
         return np.eye(self.size)[1:] if self.scores is None else self.scores[None, :]
 
+    def curves(self, codes: Ints) -> Floats:
+        """Further features at these codes, for a column that bends with this one."""
+        if self.scores is None:
+            return np.empty((0, len(codes)))
+        scores = self.scores[codes]
+        return np.vstack([scores**2, np.cos(np.pi * np.arange(1, 7)[:, None] * ndtr(scores))])
+
     @cached_property
     def nearest(self) -> Ints:
         """The known value that is nearest to each cell of normal scores."""
@@ -65,22 +72,3 @@ class Variable:
         gap, codes = self.codes == GAP, self.codes.copy()
         codes[gap] = rng.choice(codes[~gap], np.count_nonzero(gap))
         return codes
-
-
-def regressors(features: Floats, own: Sequence[int], known: int) -> Ints:
-    """The constant and the other features; if they are many, only those clearly like its own."""
-    others, most = np.delete(np.arange(len(features)), own), min(60, known // 5) + 1
-    if len(others) <= most:
-        return others
-    centred = features[own] - features[own].mean(axis=1, keepdims=True)
-    centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
-    scores = np.abs(features @ centred.T).max(axis=1, initial=0)[others]
-    scores /= np.maximum(features.std(axis=1)[others], 1e-12)
-    scores[0] = np.inf
-    ranked = np.argsort(-scores, kind="stable")[:most]
-    return np.sort(others[ranked[scores[ranked] ** 2 > beyond_chance(len(others))]])
-
-
-def beyond_chance(candidates: int) -> float:
-    """The chi-squared that the best of so many useless columns seldom reaches."""
-    return 2 * float(np.log(candidates))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from nomokit.meta.counts import hanley_mcneil_se, newcombe_se, oe_ratio_se
 from nomokit.meta.pooling import REML, Estimator, PooledFit, pool_effects, t_quantile, two_sided_p
 from nomokit.meta.scales import LOG, LOGIT, NATURAL, WALTER, Scale, ScaledEstimate
+from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.estimate import Estimate
 
 
@@ -24,13 +25,18 @@ class Measure:
         return self.scale.high == 1
 
 
+def _measure(
+    name: str, scale: Scale, se_from_counts: Callable[[float, float, float], float] | None = None
+) -> Measure:
+    metric = METRICS[name]
+    return Measure(metric.label, scale, metric.chance or metric.ideal, se_from_counts)
+
+
 MEASURES = {
-    "auc": Measure("AUC", LOGIT, 0.5, newcombe_se),
-    "c_harrell": Measure("Harrell's C", LOGIT, 0.5, newcombe_se),
-    "c_uno": Measure("Uno's C", LOGIT, 0.5, newcombe_se),
-    "oe_ratio": Measure("O/E ratio", LOG, 1.0, oe_ratio_se),
-    "slope": Measure("Calibration slope", NATURAL, 1.0),
-    "citl": Measure("Calibration intercept", NATURAL, 0.0),
+    **{name: _measure(name, LOGIT, newcombe_se) for name in ("auc", "c_harrell", "c_uno")},
+    "oe_ratio": _measure("oe_ratio", LOG, oe_ratio_se),
+    "slope": _measure("slope", NATURAL),
+    "citl": _measure("citl", NATURAL),
 }
 WALTER_MEASURES = MEASURES | {
     metric: replace(measure, scale=WALTER, se_from_counts=hanley_mcneil_se)

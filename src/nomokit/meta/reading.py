@@ -38,7 +38,7 @@ def read_studies(sources: Sequence[Source], options: ReadOptions) -> ReadStudies
         for at, source in enumerate(sources)
         if isinstance(source, str | os.PathLike)
     }
-    files = {at: _table_file(path) for at, path in paths.items()}
+    files = {at: table_file(path) for at, path in paths.items()}
     _refuse_repeats(list(files.values()))
     short = dict(zip(paths, _short_names(list(paths.values())), strict=True))
     labels = [short.get(at, f"table {at + 1}") for at in range(len(sources))]
@@ -73,7 +73,7 @@ def with_one_outcome(read: ReadStudies, outcome: str) -> ReadStudies:
     return replace(read, studies=renamed, findings=(*read.findings, *said))
 
 
-def _table_file(path: Path) -> Path:
+def table_file(path: Path) -> Path:
     if not path.is_dir():
         return path
     if not (path / PERFORMANCE).is_file():

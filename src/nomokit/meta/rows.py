@@ -9,6 +9,7 @@ from nomokit.errors import DataError
 from nomokit.meta.performance import MEASURES
 from nomokit.meta.study import Study, Topic
 from nomokit.metrics.estimate import Estimate
+from nomokit.metrics.roles import Role
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import ReadOptions
 from nomokit.tables.plain import PlainTable, read_plain
@@ -16,7 +17,7 @@ from nomokit.tables.reading import Source, read_table
 from nomokit.tables.spelling import name_key, words_of
 from nomokit.wording import quoted
 
-INTERNAL_COHORTS = ("apparent", "corrected", "holdout")
+INTERNAL_COHORTS = {role.value for role in Role} - {Role.EXTERNAL.value}
 _SUMMARY_ROWS = ("total", "overall", "pooled", "summary", "all studies")
 _PARTS = ("lower", "upper", "se")
 _REVIEW_COLUMNS = {

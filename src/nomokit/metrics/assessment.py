@@ -18,6 +18,7 @@ from nomokit.metrics.incidence import bins_of, incidence, observed_band
 from nomokit.metrics.observed import observed
 from nomokit.metrics.plan import Grids, Predictions
 from nomokit.metrics.roc import Roc, auc, roc_curve
+from nomokit.metrics.roles import Role
 from nomokit.metrics.weighting import Horizon, Influence
 
 
@@ -81,12 +82,24 @@ class Measure:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """A model's figures in one set of patients, who go by `name`."""
+
     name: str
+    role: Role
     patients: int
     events: int
     metrics: dict[str, Estimate]
     horizons: tuple[AtHorizon, ...]
     groups: RiskGroups = field(repr=False)
+    censored_by_risk: bool = False
+
+    @property
+    def cohort(self) -> str:
+        """What the tables call these figures: their role, unless they are from elsewhere."""
+        if self.role is not Role.EXTERNAL:
+            return self.role.value
+        taken = self.name.casefold() in set(Role) - {Role.EXTERNAL}
+        return self.name + " (external)" * taken
 
     def measures(self) -> Iterator[Measure]:
         """Those over all follow-up, then each horizon's; for a binary outcome, the AUC first."""
@@ -106,7 +119,8 @@ class Assessment:
 
 def assess(
     name: str,
-    kind: Family,
+    role: Role,
+    family: Family,
     sample: Sample,
     predictions: Predictions,
     plan: Plan,
@@ -124,14 +138,16 @@ def assess(
     }
     return Assessment(
         name,
+        role,
         len(sample),
         round(sample.events),
-        {metric: overall[metric]() for metric in kind.overall},
+        {metric: overall[metric]() for metric in family.overall},
         tuple(
-            _at_horizon(kind, sample, predictions, ranks, plan, at)
+            _at_horizon(family, sample, predictions, ranks, plan, at)
             for at in range(len(plan.horizons))
         ),
         _risk_groups(sample, predictions, plan),
+        len(sample.loss_rates) > 0,
     )
 
 
@@ -140,7 +156,7 @@ def _ranking(found: Influence, sample: Sample) -> Estimate:
 
 
 def _at_horizon(
-    kind: Family, sample: Sample, predictions: Predictions, ranks: Ints, plan: Plan, at: int
+    family: Family, sample: Sample, predictions: Predictions, ranks: Ints, plan: Plan, at: int
 ) -> AtHorizon:
     seen, score, order = Horizon(sample, plan.horizons[at]), predictions.score, predictions.order
     cut = sample.until(seen.time)
@@ -164,7 +180,7 @@ def _at_horizon(
     curve, metrics["ici"] = calibration.calibrate(seen, predictions, linked, risk, grids)
     return replace(
         ranked,
-        metrics={metric: metrics[metric] for metric in kind.at_horizon},
+        metrics={metric: metrics[metric] for metric in family.at_horizon},
         mean_risk=float(risk.mean()),
         mean_risk_of_cases=_weighted_mean(risk, seen.cases),
         mean_risk_of_controls=_weighted_mean(risk, seen.controls),

@@ -12,15 +12,15 @@ from nomokit.arrays import Floats
 from nomokit.fitting.links import offset_for
 from nomokit.metrics.assessment import Assessment, AtHorizon
 from nomokit.metrics.calibration import Calibration
+from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.decisions import Cutoff, Decision, with_correction
 from nomokit.metrics.estimate import UNIT, Band, Estimate
+from nomokit.metrics.roles import Role
 from nomokit.metrics.scores import Scores
 from nomokit.model.model import Z95
 from nomokit.model.outcome import ComplementaryLogLog, Logit
 
 Method: TypeAlias = Literal["auto", "optimism"]
-_CHANCE = {"auc": 0.5, "c_harrell": 0.5, "c_uno": 0.5, "c_gonen_heller": 0.5, "r2": 0.0}
-"""The measures of ranking, and their values for a model that knows nothing."""
 _WEIGHT = 0.632
 _WIDEST = 1.7
 """Past this many apparent errors, a spread tells of the resamples' own miscalibration."""
@@ -63,7 +63,9 @@ def corrected(
 
     def metrics(own: dict[str, Estimate], at: int | None) -> dict[str, Estimate]:
         return {
-            name: each if ranking_fixed and name in _CHANCE else rule.metric(name, each, at)
+            name: each
+            if ranking_fixed and METRICS[name].chance is not None
+            else rule.metric(name, each, at)
             for name, each in own.items()
         }
 
@@ -74,7 +76,7 @@ def corrected(
             for at, own in enumerate(apparent.horizons)
         )
         overall = metrics(apparent.metrics, None)
-    return replace(apparent, name="corrected", metrics=overall, horizons=horizons)
+    return replace(apparent, role=Role.CORRECTED, metrics=overall, horizons=horizons)
 
 
 def overfit(apparent: ArrayLike, out_of_bag: ArrayLike, chance: ArrayLike) -> Floats:
@@ -155,8 +157,8 @@ class _OutOfBag(_Rule):
         last = len(apparent.horizons) - 1
         area = apparent.horizons[last].metrics["auc"].value
         lost = np.nan_to_num(overfit(area, resampled.mean("auc", last), 0.5))
-        fewer = min(apparent.events, apparent.patients - apparent.events)
-        self._doubt = max(float(np.sqrt(lost)), 30 / (30 + max(fewer, 1)))
+        # A lucky cohort shows little overfitting, so a small one is doubted whatever it shows.
+        self._doubt = max(float(np.sqrt(lost)), min(0.4, 400 / apparent.patients))
 
     def _error(self, apparent: ArrayLike, spread: ArrayLike) -> Floats:
         variance = np.square(apparent)
@@ -172,8 +174,8 @@ class _OutOfBag(_Rule):
         return Estimate(middle, lower, upper, float(self._error(own.se, spread)), bounds=own.bounds)
 
     def metric(self, name: str, own: Estimate, at: int | None) -> Estimate:
-        if name in _CHANCE:
-            return self._ranking(name, own, at)
+        if (chance := METRICS[name].chance) is not None:
+            return self._ranking(name, own, at, chance)
         if name == "brier":
             return self._brier(own, at or 0)
         if name == "slope":
@@ -183,9 +185,9 @@ class _OutOfBag(_Rule):
             return own.shifted(_WEIGHT * (self._resampled.quantiles(name, at, 0.5)[0] - own.value))
         return own  # The others follow from the Brier score and the curve; see `horizon`.
 
-    def _ranking(self, name: str, own: Estimate, at: int | None) -> Estimate:
-        lost = share_lost(overfit(own.value, self._resampled.mean(name, at), _CHANCE[name]))
-        value = own.value - lost * (own.value - _CHANCE[name])
+    def _ranking(self, name: str, own: Estimate, at: int | None, chance: float) -> Estimate:
+        lost = share_lost(overfit(own.value, self._resampled.mean(name, at), chance))
+        value = own.value - lost * (own.value - chance)
         moved = self._moved(own, value, self._resampled.spread(name, at))
         return _skewed(moved) if own.bounds == UNIT and own.se > 0 else moved
 
@@ -258,8 +260,9 @@ class _OutOfBag(_Rule):
         lost = share_lost(overfit(band.value, self._resampled.mean("benefit", at), chance))
         value = band.value - lost * (band.value - chance)
         spread = self._resampled.spread("benefit", at) * (own.flagged > 0)
-        margin = Z95 * self._error((band.value - band.lower) / Z95, spread)
-        return Band(value, value - margin, np.minimum(value + margin, 1), band.bounds)
+        sides = np.array([band.value - band.lower, band.upper - band.value])
+        below, above = Z95 * self._error(sides / Z95, spread)
+        return Band(value, value - below, np.minimum(value + above, 1), band.bounds)
 
 
 def _skewed(share: Estimate) -> Estimate:

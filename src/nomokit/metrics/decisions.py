@@ -9,7 +9,7 @@ import numpy as np
 
 from nomokit.arrays import Floats, Ints
 from nomokit.metrics.estimate import Band, Estimate, proportion_band, ratio
-from nomokit.metrics.incidence import bins_of, incidence
+from nomokit.metrics.incidence import bins_of, incidence, observed_band
 from nomokit.metrics.observed import observed
 from nomokit.metrics.scores import net_benefit
 from nomokit.metrics.weighting import Horizon
@@ -34,11 +34,13 @@ def decision_curve(seen: Horizon, risk: Floats, order: Ints, thresholds: Floats)
     bins, times = bins_of(risk, order, thresholds), np.array([seen.time])
     flagged = incidence(observed(seen.sample), bins, len(thresholds) + 1, True, times, True)
     benefit, share = net_benefit(flagged, thresholds), flagged.size[1:] / len(risk)
-    variance = (share / (1 - thresholds)) ** 2 * flagged.variance[0, 1:]
-    variance += benefit**2 * (1 - share) / np.maximum(flagged.size[1:], 1)
-    margin = Z95 * np.sqrt(np.maximum(variance, 0))
+    # Exact limits for the risk of those flagged, who can be a handful at a high threshold.
+    limits = observed_band(flagged)[0]
+    sides = np.nan_to_num([limits.value - limits.lower, limits.upper - limits.value])[:, 1:]
+    of_share = benefit**2 * (1 - share) / np.maximum(flagged.size[1:], 1)
+    below, above = np.sqrt((sides * share / (1 - thresholds)) ** 2 + Z95**2 * of_share)
     treat_all = (flagged.risk[0, 0] - thresholds) / (1 - thresholds)
-    band = Band(benefit, benefit - margin, np.minimum(benefit + margin, 1), (-np.inf, 1.0))
+    band = Band(benefit, benefit - below, np.minimum(benefit + above, 1), (-np.inf, 1.0))
     return Decision(thresholds, band, treat_all, share)
 
 

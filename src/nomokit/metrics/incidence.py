@@ -20,12 +20,16 @@ _SQUARES = 3
 
 
 class Incidence(NamedTuple):
-    """One row for each time asked for, and one column for each group."""
+    """One row for each time asked for, and one column for each group.
+
+    `known` counts those whose outcome is known by each time: all but the ones censored before it.
+    """
 
     risk: Floats
     variance: Floats
     at_risk: Floats
     size: Floats
+    known: Floats
 
 
 @kernel
@@ -44,11 +48,11 @@ def incidence(
     seen: Observed, bins: Ints, groups: int, nested: bool, times: Floats, with_variance: bool
 ) -> Incidence:
     """Group g holds the patients in bin g or, if `nested`, those in bin g or any higher."""
-    result = np.zeros((3, len(times), groups))
+    result = np.zeros((4, len(times), groups))
     # By group: risk, survival, their two variances, and their covariance.
     state = np.zeros((5, groups))
     present, leaving = np.zeros(groups), np.zeros((4, groups))
-    remaining, size = np.zeros(groups), np.zeros(groups)
+    remaining, size, lost = np.zeros(groups), np.zeros(groups), np.zeros(groups)
     for i in range(len(bins)):
         remaining[bins[i]] += seen.weights[i]
     for g in range(groups - 1, -1, -1):
@@ -67,13 +71,18 @@ def incidence(
             for i in range(row, stop):
                 present[bins[i]] -= weights[i]
                 remaining[bins[i]] -= seen.weights[i]
-                exposed[bins[i]] -= seen.weights[i] if seen.time[i] < times[at] else 0.0
+                early = seen.weights[i] if seen.time[i] < times[at] else 0.0
+                exposed[bins[i]] -= early
+                lost[bins[i]] += early if seen.status[i] == NO_EVENT else 0.0
                 leaving[seen.status[i], bins[i]] = leaving[_SQUARES, bins[i]] = 0.0
             row = stop
-        for g in range(groups):
+        gone = 0.0
+        for g in range(groups - 1, -1, -1):
+            gone = gone * nested + lost[g]
             result[0, at, g] = state[0, g] if size[g] > 0 else np.nan
             result[1, at, g], result[2, at, g] = state[2, g], exposed[g]
-    return Incidence(result[0], result[1], result[2], size)
+            result[3, at, g] = size[g] - gone
+    return Incidence(result[0], result[1], result[2], size, result[3])
 
 
 @kernel
@@ -132,4 +141,6 @@ def overall_incidence(sample: Sample, times: Floats) -> Incidence:
 
 
 def observed_band(found: Incidence) -> Band:
-    return proportion_band(found.risk, found.variance, found.size)
+    """A risk of 0 or 1 has no variance, so its limits rest on the outcomes that are known."""
+    certain = np.abs(found.risk - 0.5) > 0.5 - 1e-9
+    return proportion_band(found.risk, found.variance, np.where(certain, found.known, found.size))

@@ -70,7 +70,7 @@ def check_survival_axes(options: NomogramOptions, kind: str) -> None:
 
 def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOptions) -> Chart:
     check_survival_axes(options, model.outcome.kind)
-    if not model.risk_horizons and (options.risk_group_edges or options.survival_axes):
+    if not model.risk_horizons and (options.risk_groups or options.survival_axes):
         option = "risk_groups" if options.risk_groups else "survival_axes"
         raise OptionError(
             f"{flag_of(option)} does not apply: "
@@ -94,7 +94,5 @@ def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOpti
             risk_axis(model, scale, horizon, totals, room, options.survival_axes)
             for horizon in model.risk_horizons
         ),
-        groups=tuple(
-            risk_groups(model, scale, options.risk_group_edges) if options.risk_group_edges else ()
-        ),
+        groups=tuple(risk_groups(model, scale, options.risk_groups) if options.risk_groups else ()),
     )

@@ -9,7 +9,7 @@ from nomokit.output.writing.receipts import PathName
 from nomokit.output.writing.replacing import check_replaceable, replace_results
 from nomokit.output.writing.tables import csv_text
 
-FIXED_NAMES = ("report.html", "report.docx", "model.json", "calculator.html")
+FIXED_NAMES = ("report.html", "report.docx", "model.json", "calculator.html", "study.toml")
 
 
 def check_folder(path: PathName, inputs: Sequence[PathName] = ()) -> None:
@@ -22,7 +22,8 @@ def check_folder(path: PathName, inputs: Sequence[PathName] = ()) -> None:
 def write_folder(bundle: Bundle, path: PathName) -> Path:
     """Write the results, in place of any earlier ones, and return the path of report.html."""
     check_replaceable(path, FIXED_NAMES[:2], bundle.inputs)
-    replace_results(path, _model_files(bundle) | _report_files(bundle), bundle.inputs)
+    files = _model_files(bundle) | _replay_files(bundle, path) | _report_files(bundle)
+    replace_results(path, files, bundle.inputs)
     return Path(path).expanduser() / "report.html"
 
 
@@ -35,6 +36,15 @@ def _model_files(bundle: Bundle) -> dict[str, bytes | str]:
     return {
         "model.json": model_json(bundle.model),
         "calculator.html": calculator_html(bundle.model),
+    }
+
+
+def _replay_files(bundle: Bundle, path: PathName) -> dict[str, bytes | str]:
+    from nomokit.model.file import model_json
+
+    files = bundle.replay(real_path(path)) if bundle.replay else {}
+    return {
+        name: each if isinstance(each, str) else model_json(each) for name, each in files.items()
     }
 
 

@@ -7,7 +7,7 @@ from nomokit.output.exports.equation import equation_text
 
 def model_card(model: Model) -> str:
     """The title, the equation and its inputs, and the source and limits."""
-    about = [line for line in provenance(model) if not line.startswith("Exported by")]
+    about = provenance(model)
     about += [model.origin.no_interval] if model.origin.no_interval and model.baseline else []
     notes = "\n".join(["About", *(f"  {line}" for line in about)]) if about else ""
     return "\n\n".join(filter(None, [model_title(model), equation_text(model), notes]))

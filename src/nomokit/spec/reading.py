@@ -1,72 +1,126 @@
-"""Options for reading a table. Each docstring is that option's help on the command line."""
+"""Options for reading and preparing a table."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from os import PathLike
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from nomokit.errors import OptionError
+from pydantic import PlainValidator, StrictBool, model_validator
+
+from nomokit.spec.section import Joined, Repeated, Section, Text, bad_value, option
+from nomokit.spec.steps import Keep, Step, read_assignment, read_step
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+def _labels(given: Any) -> Any:
+    if not (isinstance(given, str | PathLike | dict) or hasattr(given, "columns")):
+        raise ValueError
+    return given
+
+
+Labels = Annotated[Any, PlainValidator(_labels)]
+"""A table's file, a frame, or a label for each name."""
+
+
+class ReadOptions(Section):
     """How to read a file."""
 
-    sheet: str | None = None
-    """The Excel sheet. By default, the one that has the columns."""
-    encoding: str | None = None
-    """The text encoding, such as gbk. By default it is detected."""
-    missing_codes: Sequence[str] = ()
-    """Further values that mean missing, such as 999,-9, or age:999 for one column."""
-    decimal: Literal["point", "comma"] | None = None
-    """The decimal mark, point or comma, where a file leaves it in doubt."""
+    sheet: Text | None = option(None, "The Excel sheet. By default, the one that has the columns.")
+    encoding: str | None = option(
+        None, "The text encoding, such as gbk. By default it is detected."
+    )
+    missing_codes: Joined[Text] = option(
+        (),
+        "Further values that mean missing, such as 999,-9, or age:999 for one column.",
+        spelling="joined",
+    )
+    decimal: Literal["point", "comma"] | None = option(
+        None, "The decimal mark, point or comma, where a file leaves it in doubt."
+    )
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _check_encoding(self) -> Self:
         try:
             b"\0\0\0\0".decode(self.encoding or "utf-8", "ignore")
         except (LookupError, ValueError):
-            raise OptionError(
-                f"--encoding is {self.encoding!r}. Use a name such as utf-8, cp1252 or gbk."
+            raise bad_value(
+                "encoding", self.encoding, "Use a name such as utf-8, cp1252 or gbk"
             ) from None
-        # A verb's options also inherit from other classes, whose checks must run too.
-        getattr(super(), "__post_init__", lambda: None)()
+        return self
 
 
-@dataclass(frozen=True, kw_only=True)
-class PatientOptions(ReadOptions):
+class InspectOptions(ReadOptions):
+    """How to prepare a table.
+
+    `derive` and then `where` become further steps of `prepare`, and are left empty.
+    """
+
+    prepare: Repeated[Annotated[Step, PlainValidator(read_step)]] = option(
+        (), "Filters, derived columns and recodes, in order.", spelling="no flag"
+    )
+    derive: Repeated[str] = option(
+        (), 'A new column, as "years = days / 365.25". Give it once for each.', spelling="repeated"
+    )
+    where: Repeated[str] = option(
+        (),
+        'Keep the rows where this holds, as "age >= 18". Give it once for each.',
+        spelling="repeated",
+    )
+    date_order: Literal["dmy", "mdy"] | None = option(
+        None, "dmy or mdy, for dates that leave the order in doubt."
+    )
+
+    def __init__(self, /, **given: Any) -> None:
+        super().__init__(**given)
+        if self.derive or self.where:
+            steps = (*self.prepare, *map(read_assignment, self.derive), *map(Keep, self.where))
+            given |= {"prepare": steps, "derive": (), "where": ()}
+            super().__init__(**given)
+
+
+class PatientOptions(InspectOptions):
     """How to match a table's columns to a model's."""
 
-    map: Mapping[str, str] | Sequence[str] = ()
-    """The model's names and yours, as psa=PSA_ng for a column or dre:abnormal=pos for a level."""
-    accept_shift: bool = False
-    """Confirm that patients far outside the model's range are in the right units."""
+    map: dict[Text, Text] | Joined[Text] = option(
+        (),
+        "The model's names and yours, as psa=PSA_ng for a column or dre:abnormal=pos for a level.",
+        spelling="joined",
+    )
+    accept_shift: StrictBool = option(
+        False, "Confirm that patients far outside the model's range are in the right units."
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
+class PredictOptions(PatientOptions):
+    """What to carry over from the table."""
+
+    id: Text | None = option(
+        None, "A column, such as the patient's number, to copy to the end of the output."
+    )
+
+
 class CohortOptions(PatientOptions):
     """How to read patients whose outcome is known."""
 
-    event: Sequence[str] = ()
-    """The outcome values that mean the event. Needed unless it is 0/1, yes/no or true/false."""
-    competing: Sequence[str] = ()
-    """The status values that mean a competing event."""
-    censored: Sequence[str] = ()
-    """The status values that mean censored."""
-    time_unit: Literal["hours", "days", "weeks", "months", "years"] | None = None
-    """The unit of the time column: hours, days, weeks, months or years."""
-    date_order: Literal["dmy", "mdy"] | None = None
-    """dmy or mdy, for dates that leave the order in doubt."""
-    id: str | None = None
-    """The column that identifies patients. A repeated value stops the run."""
-    auxiliary: Sequence[str] = ()
-    """Columns that help to impute missing predictors, without entering the model."""
-    labels: str | PathLike[str] | Mapping[str, str] | None = None
-    """A table with the columns name, label and unit, for figures and reports."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class InspectOptions(ReadOptions):
-    """How to read a table that is only to be looked over."""
-
-    date_order: Literal["dmy", "mdy"] | None = None
-    """dmy or mdy, for dates that leave the order in doubt."""
+    event: Joined[Text] = option(
+        (),
+        "The outcome values that mean the event. Needed unless it is 0/1, yes/no or true/false.",
+        spelling="joined",
+    )
+    competing: Joined[Text] = option(
+        (), "The status values that mean a competing event.", spelling="joined"
+    )
+    censored: Joined[Text] = option((), "The status values that mean censored.", spelling="joined")
+    time_unit: Literal["hours", "days", "weeks", "months", "years"] | None = option(
+        None, "The unit of the time column: hours, days, weeks, months or years."
+    )
+    id: Text | None = option(
+        None, "The column that identifies patients. A repeated value stops the run."
+    )
+    auxiliary: Joined[Text] = option(
+        (),
+        "Columns that help to impute missing predictors, without entering the model.",
+        spelling="joined",
+    )
+    labels: Labels = option(
+        None,
+        "A table with the columns name, label and unit, for figures and reports.",
+        "a file, or a label for each name",
+    )

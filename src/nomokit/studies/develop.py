@@ -1,13 +1,12 @@
 """Developing a model, and validating the procedure that made it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from nomokit.arrays import Columns
 from nomokit.cohort.development import development_cohort
 from nomokit.errors import DataError
 from nomokit.evaluation.associations import check_hazards, hazard_findings, univariable
-from nomokit.evaluation.bootstrap import Progress, silent
 from nomokit.evaluation.centres import Centres, leave_centres_out
 from nomokit.evaluation.checks import check_drawing, performance_findings
 from nomokit.evaluation.describing import (
@@ -19,8 +18,9 @@ from nomokit.evaluation.describing import (
     flow_of,
     group_of,
 )
-from nomokit.evaluation.effects import Contrast
+from nomokit.evaluation.effects import Contrast, Effects, effects_of
 from nomokit.evaluation.fingerprint import remembering
+from nomokit.evaluation.holdout import split
 from nomokit.evaluation.losses import loss_findings
 from nomokit.evaluation.modelling import Fitted, Setup, follow_up_used, run_recipe, set_up
 from nomokit.evaluation.optimism import (
@@ -30,20 +30,22 @@ from nomokit.evaluation.optimism import (
     summary_line,
     validate_internally,
 )
-from nomokit.evaluation.patients import decide_on_gaps, split
+from nomokit.evaluation.patients import decide_on_gaps
 from nomokit.evaluation.training import Workspace
 from nomokit.families.family import family_of
 from nomokit.fitting.recipe import Chosen, Recipe
 from nomokit.metrics.hazards import Proportionality
+from nomokit.metrics.roles import Role
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.parser import parse_formula
+from nomokit.monitor import Monitor, reach
 from nomokit.problems import Problem, flag, note
-from nomokit.spec.options import DevelopOptions
-from nomokit.studies.other_patients import check_external, read_external, validate_on_others
+from nomokit.spec.section import leave_out
+from nomokit.spec.study import StudySpec
+from nomokit.studies.other_patients import read_external, validate_on_others
 from nomokit.studies.sample_size import Adequacy, development_adequacy
 from nomokit.studies.validate import Validation
-from nomokit.tables.reading import Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ class Developed:
     """
 
     model: Model
-    options: DevelopOptions
+    spec: StudySpec
     candidates: Design
     recipe: Recipe
     selection: Chosen
@@ -65,6 +67,7 @@ class Developed:
     by_outcome: Description
     by_cohort: Description | None
     incomplete: Description | None
+    effects: Effects
     univariable: tuple[Contrast, ...]
     hazards: Proportionality | None
     internal: Internal
@@ -75,35 +78,34 @@ class Developed:
     columns: Columns
 
 
-def develop(
-    source: Source,
-    formula: str,
-    options: DevelopOptions,
-    external: Mapping[str, Source],
-    progress: Progress = silent,
-) -> Developed:
-    check_external(external, options)
-    groupings = list(dict.fromkeys([*options.subgroups, *filter(None, [options.centre])]))
-    read = development_cohort(source, parse_formula(formula), options, groupings)
-    missing_split = decide_on_gaps(read.cohort, options)
-    training, held = split(missing_split.kept, options.holdout, options.seed)
-    setup = set_up(training, read.formula, options)
-    fitted = run_recipe(setup, setup.recipe, options)
+def develop(spec: StudySpec, monitor: Monitor) -> Developed:
+    groupings = list(dict.fromkeys([*spec.report.subgroups, *filter(None, [spec.testing.centre])]))
+    formula = parse_formula(spec.new.formula)
+    read = development_cohort(spec.patients.data, formula, spec.cohort, groupings)
+    missing_split = decide_on_gaps(read.cohort, spec.analysis.missing)
+    training, held = split(missing_split.kept, spec.testing.holdout, spec.analysis.seed)  # type: ignore[arg-type]
+    reach(monitor, "Fitting")
+    setup = set_up(training, read.formula, spec)
+    fitted = run_recipe(setup, setup.recipe, spec)
     # A fault in the drawing's options or in another cohort should cost no waiting.
-    check_drawing(fitted.model, options, setup.space.design)
+    check_drawing(fitted.model, spec.drawing, setup.space.design)
     own = (read.cohort, missing_split.kept, training)
-    others = read_external(external, source, fitted.model, own, options)
-    recipe, fitted, internal = _validated(setup, fitted, options, progress)
+    others = read_external(fitted.model, own, spec)
+    recipe, fitted, internal = _validated(setup, fitted, spec, monitor)
     space, model = fitted.trained.space, remembering(fitted.model, *own)
-    tests = validate_on_others(fitted.model, held, others, internal.plan, options)
-    centres = leave_centres_out(setup, recipe, internal.plan, options, progress)
+    reach(monitor, "Testing")
+    tests = validate_on_others(fitted.model, held, others, internal.plan, spec)
+    centres = leave_centres_out(setup, recipe, internal.plan, spec, monitor)
     adequacy = _adequacy(setup, space, internal)
     # The other cohorts are coded by the model's levels, which omit any that training lacks.
-    cohorts = {"Development": space.patients.cohort} | {t.cohort.name: t.cohort for t in tests}
+    cohorts = {"Development": space.patients.cohort} | {
+        "Hold-out" if t.assessment.role is Role.HOLDOUT else t.assessment.cohort: t.cohort
+        for t in tests
+    }
     parts = [] if held is None else [group_of("Development", training), group_of("Hold-out", held)]
     study = Developed(
-        model=_with_evidence(model, options, internal, tests, adequacy),
-        options=options,
+        model=_with_evidence(model, spec, internal, tests, adequacy),
+        spec=spec,
         candidates=space.design,
         recipe=recipe,
         selection=fitted.trained.result,
@@ -111,9 +113,10 @@ def develop(
         separated=fitted.trained.separated,
         imputations=len(space.regressions) * space.patients.imputed,
         flow=flow_of(read.cohort, missing_split.kept, parts),
-        by_outcome=by_outcome(training, options.p_values),
-        by_cohort=describe(cohorts, options.p_values) if tests else None,
-        incomplete=compare_incomplete(missing_split, options.p_values),
+        by_outcome=by_outcome(training, spec.report.p_values),
+        by_cohort=describe(cohorts, spec.report.p_values) if tests else None,
+        incomplete=compare_incomplete(missing_split, spec.report.p_values),
+        effects=effects_of(fitted.model),
         univariable=univariable(space, recipe.terms),
         hazards=check_hazards(space, fitted.model, fitted.trained.result.fit.terms),
         internal=internal,
@@ -132,37 +135,37 @@ def develop(
 
 
 def _findings_on_results(study: Developed) -> Iterator[Problem]:
-    yield (note if study.adequacy.enough else flag)(study.adequacy.message)
+    yield (note if study.adequacy.enough else flag)(study.adequacy.message, code="sample-size")
     yield from performance_findings(
         family_of(study.model.outcome), study.internal.apparent, "in development"
     )
     yield from hazard_findings(study.model, study.hazards)
-    yield from loss_findings(study.internal.patients, study.options)
+    yield from loss_findings(study.internal.patients, study.spec)
     yield from resampling_findings(study.internal.bootstrap)
     yield from (finding for test in study.tests for finding in test.findings)
     yield from study.centres.findings if study.centres else ()
 
 
 def _validated(
-    setup: Setup, fitted: Fitted, options: DevelopOptions, progress: Progress
+    setup: Setup, fitted: Fitted, spec: StudySpec, monitor: Monitor
 ) -> tuple[Recipe, Fitted, Internal]:
     """The final recipe, its fit and its internal validation. Shrinkage takes a second round."""
-    recipe, internal = setup.recipe, _internal(setup, setup.recipe, fitted, options, progress)
-    if options.shrink:
+    recipe, internal = setup.recipe, _internal(setup, setup.recipe, fitted, spec, monitor)
+    if spec.testing.shrink:
         recipe = replace(recipe, shrinkage=_shrinkage(internal, fitted))
-        fitted = run_recipe(setup, recipe, options)
-        internal = _internal(setup, recipe, fitted, options, progress)
+        fitted = run_recipe(setup, recipe, spec)
+        internal = _internal(setup, recipe, fitted, spec, monitor)
     return recipe, fitted, internal
 
 
 def _internal(
-    setup: Setup, recipe: Recipe, fitted: Fitted, options: DevelopOptions, progress: Progress
+    setup: Setup, recipe: Recipe, fitted: Fitted, spec: StudySpec, monitor: Monitor
 ) -> Internal:
     own = fitted.trained.fits[0]
     start = None if own.terms != recipe.terms or recipe.penalises else own.beta
     if recipe.late and not follow_up_used(fitted.trained.space):
         recipe = replace(recipe, late=recipe.late.in_resamples())
-    return validate_internally(setup.space, fitted.model, recipe, start, options, progress)
+    return validate_internally(setup.space, fitted.model, recipe, start, spec, monitor)
 
 
 def _shrinkage(internal: Internal, fitted: Fitted) -> float:
@@ -172,7 +175,10 @@ def _shrinkage(internal: Internal, fitted: Fitted) -> float:
     if not slope > 0:
         raise DataError(
             "The bootstrap finds no positive calibration slope, so there is nothing to shrink by: "
-            "the predictors carry no reliable signal. Leave out --shrink to see the report."
+            "the predictors carry no reliable signal. Leave out --shrink to see the report.",
+            code="nothing-to-shrink",
+            option="shrink",
+            remedies=[leave_out("shrink")],
         )
     return min(slope, 1.0)
 
@@ -192,7 +198,7 @@ def _adequacy(setup: Setup, used: Workspace, internal: Internal) -> Adequacy:
 
 def _with_evidence(
     model: Model,
-    options: DevelopOptions,
+    spec: StudySpec,
     internal: Internal,
     tests: Sequence[Validation],
     adequacy: Adequacy,
@@ -200,12 +206,14 @@ def _with_evidence(
     """The model with its validation and limits, which travel with it into the calculator."""
     lines = [internal_line(model, internal)]
     for judged in (test.assessment for test in tests):
-        setting = "Held-out patients" if judged.name == "holdout" else f"External, in {judged.name}"
+        setting = (
+            "Held-out patients" if judged.role is Role.HOLDOUT else f"External, in {judged.name}"
+        )
         lines.append(summary_line(model, judged, setting))
     limits = [*model.origin.limits, *([] if adequacy.enough else [adequacy.message])]
-    if len(tests) == bool(options.holdout):
+    if not spec.others.external:
         limits.append("It has not been tested on patients from elsewhere.")
     origin = replace(
-        model.origin, title=options.title or "", validation=tuple(lines), limits=tuple(limits)
+        model.origin, title=spec.report.title or "", validation=tuple(lines), limits=tuple(limits)
     )
     return replace(model, origin=origin)

@@ -1,74 +1,72 @@
 """The patients that a newly developed model is tested on: held out, or from elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
 from nomokit.cohort.cohort import Cohort
-from nomokit.errors import DataError, OptionError
+from nomokit.cohort.validation import validation_cohorts
+from nomokit.errors import DataError, NomokitError
 from nomokit.evaluation.fingerprint import remembering, was_fitted_to
 from nomokit.metrics.assessment import Plan
+from nomokit.metrics.roles import Role
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
 from nomokit.problems import Problem, flag
-from nomokit.spec.options import DevelopOptions
-from nomokit.studies.validate import Validation, read_cohorts, refuse_reserved_name, validate_model
-from nomokit.tables.reading import Source
+from nomokit.spec.sources import External
+from nomokit.spec.study import StudySpec
+from nomokit.studies.validate import Validation, validate_model
 from nomokit.wording import count, quoted
 
 
-def check_external(external: Mapping[str, Source], options: DevelopOptions) -> None:
-    if not external and (options.map or options.accept_shift):
-        raise OptionError("--map and --accept-shift apply only with --external. Leave them out.")
-    for name in external:
-        refuse_reserved_name(name, "holdout")
-
-
-def read_external(
-    external: Mapping[str, Source],
-    source: Source,
-    model: Model,
-    own: Sequence[Cohort],
-    options: DevelopOptions,
-) -> list[Cohort]:
+def read_external(model: Model, own: Sequence[Cohort], spec: StudySpec) -> list[Cohort]:
     """The other cohorts. One that holds just the model's `own` patients stops the run."""
-    cohorts = [
-        read_cohorts(each, [model], None, _for_external(each, source, options), name)[0]
-        for name, each in external.items()
-    ]
+    cohorts = [_read(each, model, spec) for each in spec.others.external]
     for cohort in cohorts:
         if was_fitted_to(remembering(model, *(c for c in own if len(c) == len(cohort))), cohort):
             raise DataError(
                 f"The external cohort {cohort.name!r} holds the very patients that the model was "
-                "developed on. Give other patients, or leave it out of --external."
+                "developed on. Give other patients, or leave it out of --external.",
+                code="own-patients",
+                option="external",
             )
     return cohorts
 
 
-def _for_external(external: Source, source: Source, options: DevelopOptions) -> DevelopOptions:
-    """The sheet is the development file's alone. Its encoding holds for files of its format."""
-    formats = {
-        Path(each).suffix.lower() if isinstance(each, str | PathLike) else None
-        for each in (external, source)
-    }
-    return replace(options, sheet=None, encoding=options.encoding if len(formats) == 1 else None)
+def _read(external: External, model: Model, spec: StudySpec) -> Cohort:
+    options, subgroups = external.options(spec.cohort, spec.patients.data), spec.report.subgroups
+    try:
+        (cohort,) = validation_cohorts(
+            external.data, [model], None, options, subgroups, needs_auxiliaries=False
+        )
+    except NomokitError as error:
+        error.problem = _about(external, error.problem)
+        error.args = (error.problem.message,)
+        raise
+    findings = tuple(_about(external, each) for each in cohort.findings)
+    return replace(cohort, name=external.name, findings=findings)
+
+
+def _about(external: External, problem: Problem) -> Problem:
+    """A problem that says whose it is, less the remedies that would not reach this cohort."""
+    apart = {"sheet", "encoding", "outcome", "formula", *external.own}
+    remedies = (each for each in problem.remedies if apart.isdisjoint([*each.sets, *each.adds]))
+    return replace(problem, message=f"{external.name}: {problem.message}", remedies=tuple(remedies))
 
 
 def validate_on_others(
-    model: Model, held: Cohort | None, external: list[Cohort], plan: Plan, options: DevelopOptions
+    model: Model, held: Cohort | None, external: list[Cohort], plan: Plan, spec: StudySpec
 ) -> tuple[Validation, ...]:
     """The hold-out, if any, and then the external cohorts."""
-    own = [] if held is None else [_test_held_out(model, held, plan, options)]
+    own = [] if held is None else [_test_held_out(model, held, plan, spec)]
     return (
         *own,
-        *(validate_model(model, each, model.horizons, options, plan) for each in external),
+        *(validate_model(model, each, Role.EXTERNAL, spec, plan) for each in external),
     )
 
 
-def _test_held_out(model: Model, held: Cohort, plan: Plan, options: DevelopOptions) -> Validation:
+def _test_held_out(model: Model, held: Cohort, plan: Plan, spec: StudySpec) -> Validation:
     """A level that only held-out patients have is unknown to the model, so they go unscored."""
     columns, unknown, names = {}, np.zeros(len(held), np.bool_), []
     own = {predictor.name: predictor for predictor in held.predictors}
@@ -86,9 +84,13 @@ def _test_held_out(model: Model, held: Cohort, plan: Plan, options: DevelopOptio
             f"{count(unknown.sum(), 'held-out patient')} "
             "could not be scored, as no training patient"
         )
-        findings = (flag(f"{said} shares their level of {quoted(names)}. Merge rare levels."),)
+        findings = (
+            flag(
+                f"{said} shares their level of {quoted(names)}. Merge rare levels.",
+                code="level-only-held-out",
+                column=names[0],
+            ),
+        )
     scored = replace(held, predictors=model.design.inputs, columns=columns, findings=findings)
     scored = replace(scored.take(~unknown), rows_read=len(held), without_outcome=0)
-    # Whether to impute was decided once, before the split.
-    decided = replace(options, missing="impute")
-    return validate_model(model, scored, model.horizons, decided, plan, refit=False)
+    return validate_model(model, scored, Role.HOLDOUT, spec, plan)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit.errors import DataError
-from nomokit.evaluation.bootstrap import Progress, silent
 from nomokit.evaluation.case_mix import summarised_here, unfittable_terms
 from nomokit.evaluation.checks import separation_findings
+from nomokit.evaluation.effects import Contrast, Effects, contrasts, effects_of
 from nomokit.evaluation.fingerprint import remembering
 from nomokit.evaluation.horizons import baseline_times
 from nomokit.evaluation.modelling import follow_up_used
@@ -18,7 +18,7 @@ from nomokit.evaluation.optimism import (
     validate_internally,
 )
 from nomokit.evaluation.patients import Stream, generator
-from nomokit.evaluation.training import Workspace, model_from, origin_for, prepare
+from nomokit.evaluation.training import Workspace, known_shares, model_from, origin_for, prepare
 from nomokit.evaluation.updating import Choice, Updating, matched_offsets
 from nomokit.families.family import family_of
 from nomokit.fitting.arithmetic import gram, project
@@ -26,11 +26,11 @@ from nomokit.fitting.regression import Fit, fit_terms
 from nomokit.metrics.estimate import Estimate, wald
 from nomokit.model.model import Baseline, Model
 from nomokit.model.outcome import Outcome
+from nomokit.monitor import Monitor
 from nomokit.nomography.points import points_scale
-from nomokit.problems import Problem, flag, note
-from nomokit.spec.options import UpdateOptions
+from nomokit.problems import Problem, Remedy, flag, note
+from nomokit.spec.study import StudySpec
 from nomokit.studies.validate import NO_RISK, Validation, Validations, validate
-from nomokit.tables.reading import Source
 from nomokit.wording import count, quoted
 
 
@@ -51,47 +51,62 @@ class Adjustment:
 
 @dataclass(frozen=True, eq=False)
 class Updated:
-    """`before` is the original model's external validation; `internal` is the updated one's."""
+    """`before` is the original model's external validation; `internal` is the updated one's.
+
+    `done` says what was changed, as a clause.
+    """
 
     model: Model
-    options: UpdateOptions
+    spec: StudySpec
     before: Validations
     choice: Choice
+    done: str
     adjustments: tuple[Adjustment, ...]
+    original_ratios: tuple[Contrast, ...]
+    effects: Effects
     internal: Internal
     findings: tuple[Problem, ...]
 
 
-def update(
-    original: Model, label: str, source: Source, options: UpdateOptions, progress: Progress = silent
-) -> Updated:
-    ranks_only = {"thresholds": (), "risk_groups": ()} if original.baseline is None else {}
-    before = validate({label: original}, source, replace(options, **ranks_only))  # type: ignore[arg-type]
+def update(original: Model, label: str, spec: StudySpec, monitor: Monitor) -> Updated:
+    before = validate({label: original}, spec, monitor)
     tested = before.each[0]
     assert tested.model
     original, horizons = (
         tested.model,
         [at.horizon for at in tested.assessment.horizons if at.horizon],
     )
-    end = options.stated_end(horizons) or max(horizons, default=np.inf)
+    end = spec.follow_up.stated_end(max(horizons, default=0)) or max(horizons, default=np.inf)
     space = prepare(tested.patients, original.design).until(end)
-    procedure, on_refit = _procedure(original, tested, space, horizons, options)
-    choice = procedure.run(space.stacked(), generator(options.seed, Stream.FOLDS))
+    procedure, on_refit = _procedure(original, tested, space, horizons, spec)
+    choice = procedure.run(space.stacked(), generator(spec.analysis.seed, Stream.FOLDS))
     model, on_fit = _updated(original, space, choice, horizons)
-    model = replace(model, outcome=_outcome(original.outcome, tested.cohort.outcome, options))
-    same_ranking = options.method == "intercept" and not tested.patients.imputed
-    internal = validate_internally(space, model, procedure, None, options, progress, same_ranking)
-    model = _with_history(model, original, label, space, choice, internal, options)
+    model = replace(model, outcome=_outcome(original.outcome, tested.cohort.outcome, spec))
+    same_ranking = spec.updating.method == "intercept" and not tested.patients.imputed
+    internal = validate_internally(space, model, procedure, None, spec, monitor, same_ranking)
+    model = _with_history(model, original, label, space, choice, internal, spec)
     if choice.method != "none":
         model = remembering(model, tested.read, tested.cohort)
     findings = (
-        *(finding for finding in before.findings if not finding.message.endswith(NO_RISK)),
+        *(finding for finding in before.findings if finding.code != NO_RISK),
         *on_refit,
         *on_fit,
         *resampling_findings(internal.bootstrap),
     )
     adjustments = _adjustments(original, model, internal) if choice.method == "intercept" else ()
-    return Updated(model, options, before, choice, adjustments, internal, findings)
+    done, effects = _done(space, choice), effects_of(model)
+    return Updated(
+        model,
+        spec,
+        before,
+        choice,
+        done,
+        adjustments,
+        tuple(contrasts(original)),
+        effects,
+        internal,
+        findings,
+    )
 
 
 def _procedure(
@@ -99,7 +114,7 @@ def _procedure(
     tested: Validation,
     space: Workspace,
     horizons: list[float],
-    options: UpdateOptions,
+    spec: StudySpec,
 ) -> tuple[Updating, tuple[Problem, ...]]:
     regression, predictions = space.regressions[0], tested.predictions[0]
     mean, shares = (
@@ -113,18 +128,31 @@ def _procedure(
     if offsets is not None and not regression.layout.intercepts:
         offsets = offsets + mean
     slope = tested.assessment.slope.value
-    if options.method == "slope" and np.isnan(slope):
+    if spec.updating.method == "slope" and np.isnan(slope):
         raise DataError(
             "These patients give no calibration slope: their risks are all equal, or divide the "
-            "outcomes perfectly. Use --method intercept."
+            "outcomes perfectly. Use --method intercept.",
+            code="no-slope",
+            option="method",
+            remedies=[Remedy("Update the intercept alone", sets={"method": "intercept"})],
         )
-    obstacle = _refit_obstacle(space) if options.method in ("refit", "auto") else ""
-    if obstacle and options.method == "refit":
-        raise DataError(f"The model cannot be refitted, as {obstacle}. Use --method slope.")
-    findings = (note(f"A refit was not considered, as {obstacle}."),) if obstacle else ()
+    obstacle = _refit_obstacle(space) if spec.updating.method in ("refit", "auto") else ""
+    if obstacle and spec.updating.method == "refit":
+        raise DataError(
+            f"The model cannot be refitted, as {obstacle}. Use --method slope.",
+            code="no-refit",
+            option="method",
+            remedies=[Remedy("Update the slope", sets={"method": "slope"})],
+        )
+    findings = (
+        (note(f"A refit was not considered, as {obstacle}.", code="no-refit"),) if obstacle else ()
+    )
     fit = Fit(tuple(regression.layout.terms), beta)
     times = np.array(horizons or [0.0])
-    return Updating(options.method, fit, offsets, times, space.end, not obstacle), findings
+    widths = np.diff(regression.layout.bounds)
+    inflation = widths @ (1 / known_shares(space, fit.terms)) / max(widths.sum(), 1)
+    method, known = spec.updating.method, 1 / max(float(inflation), 1)
+    return Updating(method, fit, offsets, times, space.end, not obstacle, known), findings
 
 
 def _refit_obstacle(space: Workspace) -> str:
@@ -143,7 +171,9 @@ def _updated(
         return replace(original, horizons=tuple(horizons)), ()
     if choice.method == "refit":
         fits = [fit_terms(regression, choice.fit.terms) for regression in space.regressions]
-        model = model_from(space, fits, horizons, replace(original.origin, no_interval=""))
+        model = model_from(
+            space, fits, horizons, replace(original.origin, no_interval="", cohort_digests=())
+        )
         separated = sorted({term for fit in fits for term in fit.separated})
         design = summarised_here(model.design, space.patients, everything=True)
         findings = separation_findings(space, separated, family_of(model.outcome).penalty)
@@ -164,13 +194,13 @@ def _updated(
         ),
     )
     said = "The slope is negative, so the update reverses every effect. Check the data's coding."
-    return _with_baseline(scaled, space), (flag(said),) * (choice.slope < 0)
+    return _with_baseline(scaled, space), (flag(said, code="negative-slope"),) * (choice.slope < 0)
 
 
 def _with_baseline(model: Model, space: Workspace) -> Model:
     """The intercept or baseline that suits these patients, with the effects held as they are."""
     patients = space.patients
-    times = baseline_times(patients.cohort, model.horizons)
+    times = baseline_times(patients.cohort, model.horizons, space.end)
     scores = (model.linear_predictor(each, len(patients.sample)) for each in patients.completed)
     pairs = zip(patients.samples, scores, strict=True)
     offsets = np.mean([matched_offsets(sample, score, times) for sample, score in pairs], axis=0)
@@ -179,22 +209,14 @@ def _with_baseline(model: Model, space: Workspace) -> Model:
     return replace(model, constant=model.constant + float(offsets[0]), baseline=Baseline())
 
 
-def _outcome(original: Outcome, local: Outcome, options: UpdateOptions) -> Outcome:
+def _outcome(original: Outcome, local: Outcome, spec: StudySpec) -> Outcome:
     """The local columns become the model's own; but not a time column that is in another unit."""
     outcome = replace(local, label=original.label or local.label)
-    converted = local.start is None and options.time_unit not in (None, local.time_unit)
+    converted = local.start is None and spec.cohort.time_unit not in (None, local.time_unit)
     return outcome.without_time_columns() if converted else outcome
 
 
-def _with_history(
-    model: Model,
-    original: Model,
-    label: str,
-    space: Workspace,
-    choice: Choice,
-    internal: Internal,
-    options: UpdateOptions,
-) -> Model:
+def _done(space: Workspace, choice: Choice) -> str:
     cohort = space.patients.cohort
     regression = family_of(cohort.outcome).regression
     level = "baseline" if cohort.outcome.timed else "intercept"
@@ -208,11 +230,24 @@ def _with_history(
     }[choice.method]
     if choice.method != "intercept" and (used := follow_up_used(space)):
         done += f", using {used}"
+    return done
+
+
+def _with_history(
+    model: Model,
+    original: Model,
+    label: str,
+    space: Workspace,
+    choice: Choice,
+    internal: Internal,
+    spec: StudySpec,
+) -> Model:
+    cohort, done = space.patients.cohort, _done(space, choice)
     size = f"{count(len(cohort), 'patient')}, {count(cohort.events, 'event')}"
     origin = replace(
         origin_for(space.patients, model.origin),
         source="updated",
-        title=options.title or f"{original.origin.title or label}, updated",
+        title=spec.report.title or f"{original.origin.title or label}, updated",
         history=(
             *original.origin.history,
             f"Updated from {label} on {cohort.name} ({size}): {done}.",
@@ -220,7 +255,7 @@ def _with_history(
         validation=(internal_line(model, internal),),
         limits=(
             *(
-                f"Of the original: {limit.removeprefix('Of the original: ')}"
+                limit if original.origin.source == "updated" else f"Of the original: {limit}"
                 for limit in original.origin.limits
             ),
             "Since the update, it has not been tested on other patients.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from nomokit.model.model import Model
@@ -104,10 +105,12 @@ def verdict_blocks(verdict: Sequence[Block], findings: Sequence[Problem]) -> lis
 class Bundle:
     """All that goes into a results folder. A model brings model.json and calculator.html.
 
-    `inputs` are the files that were read, which must never be overwritten.
+    `inputs` are the files that were read, which must never be overwritten. `replay` gives the
+    study file for a folder, with any models that it needs beside it.
     """
 
     report: Report
     tables: Mapping[str, "DataFrame"] = field(default_factory=dict)
     model: Model | None = None
     inputs: Sequence[str] = ()
+    replay: Callable[[Path], Mapping[str, str | Model]] | None = None

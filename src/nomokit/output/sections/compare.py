@@ -1,5 +1,6 @@
 """The report and tables that compare two versions of a model."""
 
+import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from nomokit.output.document.structure import (
     Section,
     Table,
 )
-from nomokit.output.sections.provenance import command_line, provenance
+from nomokit.output.sections.provenance import provenance
 from nomokit.studies.compare import Comparison, contrast
 from nomokit.wording import listing
 
@@ -95,7 +96,7 @@ def conclusions(comparison: Comparison) -> list[str]:
     return [scale, f"After that, the versions disagree most on {first}{then}."]
 
 
-def comparison_report(comparison: Comparison, arguments: Sequence[object]) -> Report:
+def comparison_report(comparison: Comparison, arguments: Sequence[str]) -> Report:
     """`arguments` are A and B as the user named them."""
     warnings = [finding.message for finding in comparison.findings]
     summary: list[Block] = [Callout("Read this first", warnings, "warning")] if warnings else []
@@ -105,7 +106,10 @@ def comparison_report(comparison: Comparison, arguments: Sequence[object]) -> Re
         origin = model.origin
         about = list(filter(None, (origin.citation, *origin.history, *origin.limits)))
         versions += [Paragraph(f"{letter} is “{model_title(model)}”."), Bullets(about)]
-    methods = [*map(Paragraph, _METHOD), *provenance(command_line("compare", arguments))]
+    methods = [
+        *map(Paragraph, _METHOD),
+        *provenance(shlex.join(["nomokit", "compare", *arguments, "--out", "results"])),
+    ]
     return Report(
         "Two versions of a model compared",
         f"A: {model_title(comparison.a)}. B: {model_title(comparison.b)}.",

@@ -21,7 +21,7 @@ from nomokit.output.sections.part import (
     pages,
     spread,
 )
-from nomokit.spec.options import JudgingOptions
+from nomokit.spec.study import StudySpec
 from nomokit.wording import number
 
 _COUNTS = {
@@ -39,17 +39,17 @@ View = tuple[Series, AtHorizon]
 
 
 def decisions_part(
-    drawn: Sequence[Series], outcome: Outcome, options: JudgingOptions, shared: bool
+    drawn: Sequence[Series], outcome: Outcome, spec: StudySpec, shared: bool
 ) -> Part:
     """`shared` says that the series are models on one cohort, whose curves share a panel."""
     views = [(each, at) for each in drawn for at in each.assessment.horizons if at.decision]
     blocks = _curve_pictures(drawn, outcome, shared)
     if any(at.cutoffs for _, at in views):
-        blocks += [*_cutoff_tables(views, outcome), _impact_table(views, outcome, options)]
+        blocks += [*_cutoff_tables(views, outcome), _impact_table(views, outcome, spec)]
     tables = {
         "decision_curve": _benefit_frame(views),
         "cutoffs": _cutoffs_frame(views),
-        "impact": _impact_frame(views, options),
+        "impact": _impact_frame(views, spec),
     }
     return Part("Decisions", blocks, tables)
 
@@ -132,21 +132,21 @@ def _cutoff_tables(views: Sequence[View], outcome: Outcome) -> list[Block]:
     ]
 
 
-def _impact_table(views: Sequence[View], outcome: Outcome, options: JudgingOptions) -> Table:
+def _impact_table(views: Sequence[View], outcome: Outcome, spec: StudySpec) -> Table:
     def rows(cutoff: Cutoff) -> list[list[str]]:
         return [
             [
                 cells.whole(each.patients) + " a year" * each.yearly,
                 *map(cells.whole, (each.avoided, each.found, each.missed)),
-                *([cells.whole(each.saved)] if options.cost else []),
+                *([cells.whole(each.saved)] if spec.decisions.cost else []),
                 *(cells.decimal(amount, 1) for amount in each.complications.values()),
             ]
-            for each in impacts(cutoff, options)
+            for each in impacts(cutoff, spec)
         ]
 
     header = ["Cut-off", "Patients", "Procedures avoided", "Cases found", "Cases missed"]
-    header += ["Cost saved"] * bool(options.cost) + [
-        f"Avoided: {name}" for name in options.complication_rates
+    header += ["Cost saved"] * bool(spec.decisions.cost) + [
+        f"Avoided: {name}" for name in spec.decisions.complications
     ]
     caption = (
         "The impact of a procedure only for patients above the cut-off, against one for everyone."
@@ -175,7 +175,7 @@ def _cutoffs_frame(views: Sequence[View]) -> DataFrame:
     )
 
 
-def _impact_frame(views: Sequence[View], options: JudgingOptions) -> DataFrame:
+def _impact_frame(views: Sequence[View], spec: StudySpec) -> DataFrame:
     return DataFrame(
         _key(each, at, cutoff)
         | {
@@ -186,7 +186,7 @@ def _impact_frame(views: Sequence[View], options: JudgingOptions) -> DataFrame:
         | {f"avoided_{name}": amount for name, amount in impact.complications.items()}
         for each, at in views
         for cutoff in at.cutoffs
-        for impact in impacts(cutoff.honest, options)
+        for impact in impacts(cutoff.honest, spec)
     )
 
 

@@ -1,8 +1,7 @@
 """The report of `develop`."""
 
-from collections.abc import Sequence
-
 from nomokit.families.family import family_of
+from nomokit.metrics.roles import Role
 from nomokit.output.document.structure import Bundle
 from nomokit.output.sections import methods, transport
 from nomokit.output.sections.checklist import checklist_part
@@ -24,45 +23,52 @@ _IGNORED = (
     "The multivariable intervals and p-values ignore selection: the same data chose these terms, "
     "so the intervals are too narrow and the p-values too small."
 )
-_ALL_FOLLOW_UP = "All follow-up was used, as no effect was found to differ after the last horizon."
+_ALL_FOLLOW_UP = (
+    "All follow-up was used, as there was no evidence that effects differ after the last horizon."
+)
 _SHRUNK = (
     "The shrinkage factor is the bootstrap's slope. Resamples reused it, so the corrected slope "
     "is no independent test of it."
 )
 
 
-def development_bundle(study: Developed, command: str, inputs: Sequence[str]) -> Bundle:
-    model, options, summary = study.model, study.options, development_summary(study)
+def development_bundle(study: Developed, command: str) -> Bundle:
+    model, spec, summary = study.model, study.spec, development_summary(study)
     outcome, tested = model.outcome, summary.series[len(summary.series) - len(study.tests) :]
     drawn = [Series("Development", study.internal.honest, summary.series[0].model), *tested]
     tests = {each.label: test for each, test in zip(tested, study.tests, strict=True)}
-    external = {label: test for label, test in tests.items() if test.assessment.name != "holdout"}
+    external = {label: test for label, test in tests.items() if test in _external(study)}
     subgroups = {"Development, apparent": study.internal.subgroups}
     subgroups |= {label: test.subgroups for label, test in tests.items()}
     caveat = _IGNORED * study.recipe.selects
     parts = [
         verdict_part(summary, study.findings),
-        drawing_part(model, study.columns, options, study.candidates),
+        drawing_part(model, study.columns, spec.drawing, study.candidates),
         _patients(study),
         model_part(
-            model, {"Univariable": study.univariable}, "Multivariable", study.hazards, caveat
+            model,
+            study.effects,
+            {"Univariable": study.univariable},
+            "Multivariable",
+            study.hazards,
+            caveat,
         ),
         performance_part(summary.series, drawn, outcome),
         selection_part(study),
-        decisions_part(drawn, outcome, options, shared=False),
-        risk_groups_part(drawn, outcome, options),
+        decisions_part(drawn, outcome, spec, shared=False),
+        risk_groups_part(drawn, outcome, spec),
         transport.case_mix_part(external),
         transport.refit_part(external),
         subgroups_part(subgroups, outcome),
         centres_part(study.centres, outcome),
-        methods.methods_part(_methods(study), command, options.seed),
+        methods.methods_part(_methods(study), command, spec.analysis.seed),
     ]
     subtitle = f"{sentence_case(family_of(outcome).regression)}, on {study.flow.name}"
-    return bundle(summary.title, subtitle, [*parts, checklist_part(parts)], model, inputs)
+    return bundle(summary.title, subtitle, [*parts, checklist_part(parts)], model)
 
 
 def _external(study: Developed) -> list[Validation]:
-    return [test for test in study.tests if test.assessment.name != "holdout"]
+    return [test for test in study.tests if test.assessment.role is Role.EXTERNAL]
 
 
 def _patients(study: Developed) -> Part:
@@ -77,15 +83,15 @@ def _patients(study: Developed) -> Part:
 
 
 def _methods(study: Developed) -> list[list[str]]:
-    model, options = study.model, study.options
+    model, spec = study.model, study.spec
     patients = [
         methods.on_rows(study.flow, study.internal.patients, "all the candidate terms"),
         methods.on_outcome(model.outcome, model.horizons),
     ]
-    if options.holdout:
+    if spec.testing.holdout:
         patients.append(
-            f"A random {options.holdout:.0%}, stratified by outcome, was held out and used for "
-            "nothing but testing."
+            f"A random {spec.testing.holdout:.0%}, stratified by outcome, was held out and "
+            "used for nothing but testing."
         )
         held = study.tests[0].patients
         patients += ["Held-out patients were imputed apart, with the model's terms."] * held.imputed
@@ -95,7 +101,7 @@ def _methods(study: Developed) -> list[list[str]]:
     judging = [
         methods.on_metrics(model.outcome, [study.internal.apparent]),
         methods.on_bootstrap(study.internal, _repeated_steps(study)),
-        _SHRUNK * options.shrink,
+        _SHRUNK * spec.testing.shrink,
     ]
     return [patients, [*fitting, study.adequacy.message], judging, _elsewhere(study)]
 
@@ -104,7 +110,7 @@ def _repeated_steps(study: Developed) -> list[str]:
     ran = {
         "the imputation": study.imputations,
         "the screening": study.recipe.screen,
-        "the selection": study.recipe.select != "none",
+        "the selection": study.recipe.lasso or study.recipe.stepwise,
         "the tuning": study.selection.lasso and study.selection.lasso.tuning,
         "the choice of follow-up": study.recipe.late,
         "the fit": True,

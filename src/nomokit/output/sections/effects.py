@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pandas import DataFrame
 
-from nomokit.evaluation.effects import Contrast, contrasts, effect_curves, term_tests
+from nomokit.evaluation.effects import Contrast, Effects
 from nomokit.families.family import family_of
 from nomokit.metrics.hazards import Proportionality, Test
 from nomokit.model.model import Model
@@ -34,21 +34,22 @@ class _Tested(NamedTuple):
 
 def model_part(
     model: Model,
+    effects: Effects,
     beside: Mapping[str, Sequence[Contrast]],
     own: str,
     hazards: Proportionality | None = None,
     caveat: str = "",
 ) -> Part:
     """`beside` holds other ratios to set before the model's, which go by the name `own`."""
-    ratio, series = family_of(model.outcome).ratio, {**beside, own: contrasts(model)}
-    tests, note = _tests(model, hazards), model.origin.no_interval or caveat
+    ratio, series = family_of(model.outcome).ratio, {**beside, own: effects.ratios}
+    tests, note = _tests(model, effects, hazards), model.origin.no_interval or caveat
     about = f"from the {listing(name.lower() for name in series if series[name])} "
     about += "models" if all(series.values()) or not series[own] else "model"
     blocks: list[Block] = [
         Paragraph(" ".join(model.origin.history)),
         *ratio_blocks("ratios", series, ratio, about, note if series[own] else ""),
         *([_tests_table(tests, hazards)] if tests else []),
-        *_curve_pictures(model, ratio),
+        *_curve_pictures(model, effects, ratio),
         *([_hazards_picture(model, hazards)] if hazards else []),
         Paragraph("The full equation:"),
         Code(equation_text(model)),
@@ -61,14 +62,14 @@ def model_part(
     return Part("The model", blocks, tables)
 
 
-def _curve_pictures(model: Model, ratio: str) -> list[Picture]:
+def _curve_pictures(model: Model, effects: Effects, ratio: str) -> list[Picture]:
     caption = (
         f"Each curved or interacting effect, as the {ratio} against the predictor's median, from "
         f"its 1st to its 99th centile{', with a 95% band' * bool(model.covariance)}."
     )
     return [
         Picture(name, caption, partial(effects_figure, page, ratio))
-        for name, page in pages("effects", effect_curves(model), MOST_PANELS)
+        for name, page in pages("effects", effects.curves, MOST_PANELS)
     ]
 
 
@@ -84,9 +85,9 @@ def _hazards_picture(model: Model, hazards: Proportionality) -> Picture:
     return Picture("proportional-hazards", caption, draw)
 
 
-def _tests(model: Model, hazards: Proportionality | None) -> list[_Tested]:
+def _tests(model: Model, effects: Effects, hazards: Proportionality | None) -> list[_Tested]:
     rows, titles = [], term_titles(model.design)
-    for at, each in enumerate(term_tests(model)):
+    for at, each in enumerate(effects.tests):
         tests = {
             "whole": each.whole,
             "non_linear": each.non_linear,

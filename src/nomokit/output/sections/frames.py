@@ -15,7 +15,7 @@ def outcome_key(outcome: Outcome) -> str:
 
 def performance_frame(series: Sequence[Series], outcome: Outcome) -> DataFrame:
     rows = [
-        {"cohort": each.assessment.name, "horizon": measure.horizon, "metric": measure.metric}
+        {"cohort": each.assessment.cohort, "horizon": measure.horizon, "metric": measure.metric}
         | spread(measure.estimate)
         | {"se": measure.estimate.se, "model": each.model, "outcome": outcome_key(outcome)}
         | {"n": each.assessment.patients, "events": each.assessment.events}

@@ -8,6 +8,7 @@ from nomokit.evaluation.patients import Patients
 from nomokit.families.family import family_of
 from nomokit.fitting.outcome_model import Ending
 from nomokit.metrics.assessment import Assessment
+from nomokit.metrics.catalogue import METRICS
 from nomokit.model.design import Design
 from nomokit.model.outcome import Outcome
 from nomokit.model.terms import LinearSpline, Spline
@@ -18,7 +19,7 @@ from nomokit.output.sections.part import (
     term_titles,
 )
 from nomokit.output.sections.provenance import provenance
-from nomokit.wording import METRIC_NAMES, count, listing, number
+from nomokit.wording import count, listing, number
 
 _APART = {
     Ending.LATE: "events after the last horizon",
@@ -118,9 +119,7 @@ def on_terms(design: Design) -> str:
 def on_metrics(outcome: Outcome, judged: Sequence[Assessment]) -> str:
     kind = family_of(outcome)
     ranks = [
-        METRIC_NAMES[m]
-        for m in (*kind.overall, *kind.at_horizon)
-        if m == "auc" or m.startswith("c_")
+        METRICS[m].label for m in (*kind.overall, *kind.at_horizon) if METRICS[m].is_concordance
     ]
     said = (
         f"Discrimination was measured by {listing(ranks).replace('AUC', 'the AUC')}. {kind.method}"
@@ -162,7 +161,7 @@ def on_bootstrap(internal: Internal, steps: Sequence[str]) -> str:
     return (
         f"{said} Its model was scored on the patients whom it left out{apart}, and performance "
         "was corrected by the .632+ bootstrap (Efron and Tibshirani, 1997); the calibration slope "
-        "moved at least half way to its out-of-bag median, and the curve with it. Corrected "
+        "was lowered towards its out-of-bag median, and observed risks tilted with it. Corrected "
         "intervals blend the apparent variance with that of the out-of-bag scores."
         + " Resamples counted only if, like the model, they kept some term or none."
         * empty

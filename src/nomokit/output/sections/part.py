@@ -6,8 +6,10 @@ from typing import TypeVar
 
 from pandas import DataFrame
 
+from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment
 from nomokit.metrics.estimate import Estimate
+from nomokit.metrics.roles import Role
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.outcome import Outcome
@@ -29,8 +31,9 @@ class Series:
     @property
     def key(self) -> dict[str, object]:
         """For tables of curves and counts, where corrected figures have their own column."""
-        name = self.assessment.name
-        return {"cohort": "apparent" if name == "corrected" else name, "model": self.model}
+        corrected = self.assessment.role is Role.CORRECTED
+        cohort = Role.APPARENT.value if corrected else self.assessment.cohort
+        return {"cohort": cohort, "model": self.model}
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,13 @@ class Part:
     tables: Mapping[str, DataFrame] = field(default_factory=dict)
 
 
-def bundle(
-    title: str, subtitle: str, parts: Iterable[Part], model: Model | None, inputs: Sequence[str]
-) -> Bundle:
+def bundle(title: str, subtitle: str, parts: Iterable[Part], model: Model | None) -> Bundle:
     parts = list(parts)
     sections = [Section(part.title, part.blocks) for part in parts if part.blocks]
     tables = {
         name: table for part in parts for name, table in part.tables.items() if len(table.columns)
     }
-    return Bundle(Report(title, subtitle, sections), tables, model, inputs)
+    return Bundle(Report(title, subtitle, sections), tables, model)
 
 
 def spread(estimate: Estimate, name: str = "") -> dict[str, float]:
@@ -73,8 +74,10 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def cohort_title(name: str) -> str:
-    return "Hold-out" if name == "holdout" else name
+def observed_risks(outcome: Outcome, drawn: Sequence[Series]) -> str:
+    """How the observed risks of these series were estimated."""
+    weighted = any(each.assessment.censored_by_risk for each in drawn)
+    return family_of(outcome).observed + ", weighted where censoring depends on risk" * weighted
 
 
 def lower_first(text: str) -> str:

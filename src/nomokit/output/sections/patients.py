@@ -13,7 +13,7 @@ from nomokit.output.document.cells import UNKNOWN, decimal, p_value, percent, si
 from nomokit.output.document.structure import Block, Picture, Table
 from nomokit.output.figures.flow import flow_figure
 from nomokit.output.sections.characteristics import QUARTILES, as_levels, decimals_for, quartiles
-from nomokit.output.sections.part import Part, cohort_title, cut_short
+from nomokit.output.sections.part import Part, cut_short
 
 _CAPTIONS = {
     "outcome": "Characteristics of the {}, by outcome.",
@@ -58,7 +58,7 @@ def _table(name: str, caption: str, described: Description, outcome: Outcome) ->
     groups, tested = described.groups, any(not math.isnan(row.p) for row in described.rows)
     header = [
         "Characteristic",
-        *(f"{cohort_title(g.name)} (n\u00a0=\u00a0{g.patients:,})" for g in groups),
+        *(f"{g.name} (n\u00a0=\u00a0{g.patients:,})" for g in groups),
     ]
     header += ["SMD", "p"][: 1 + tested]
     rows = []
@@ -82,7 +82,7 @@ def _table(name: str, caption: str, described: Description, outcome: Outcome) ->
 
 def _note(described: Description, compared: Sequence[Group], outcome: Outcome, tested: bool) -> str:
     gaps = any(any(row.missing) for row in described.rows)
-    largest = f": the largest between “{cohort_title(compared[0].name)}” and another group"
+    largest = f": the largest between “{compared[0].name}” and another group"
     sentences = {
         "Values are median (interquartile range) or n (%).": True,
         "They describe the patients in whom they are known, before any imputation.": gaps,

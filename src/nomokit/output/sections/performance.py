@@ -9,6 +9,8 @@ from pandas import DataFrame
 
 from nomokit.families.family import family_of
 from nomokit.metrics.assessment import AtHorizon
+from nomokit.metrics.catalogue import METRICS
+from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import UNKNOWN, percent, whole, with_interval
 from nomokit.output.document.structure import Block, Picture, Table
@@ -17,10 +19,10 @@ from nomokit.output.sections.frames import performance_frame
 from nomokit.output.sections.part import (
     Part,
     Series,
+    observed_risks,
     pages,
     spread,
 )
-from nomokit.wording import METRIC_NAMES
 
 _MOST_COLUMNS = 4
 _KEY = (
@@ -60,7 +62,7 @@ def _calibration_pictures(drawn: Sequence[Series], outcome: Outcome) -> list[Pic
         "of about equal size. "
         * (True in smooth)
         + "A model with few distinct risks has a point for each, and no curve. " * (False in smooth)
-        + f"Observed risks are {family_of(outcome).observed}. The bars beneath show the "
+        + f"Observed risks are {observed_risks(outcome, drawn)}. The bars beneath show the "
         "spread of predicted risks with and without the event, each on its own scale."
     )
     return [
@@ -70,10 +72,10 @@ def _calibration_pictures(drawn: Sequence[Series], outcome: Outcome) -> list[Pic
 
 
 def _roc_picture(series: Sequence[Series], drawn: Sequence[Series], outcome: Outcome) -> Picture:
-    apparent = {each.model: each for each in series if each.assessment.name == "apparent"}
+    apparent = {each.model: each for each in series if each.assessment.role is Role.APPARENT}
     curves = {}
     for each in drawn:
-        shown = apparent[each.model] if each.assessment.name == "corrected" else each
+        shown = apparent[each.model] if each.assessment.role is Role.CORRECTED else each
         curves[each.label] = shown.assessment.horizons
     caption = "ROC curves." if len(curves) > 1 or outcome.timed else "ROC curve."
     first, *others = (horizons[-1] for horizons in curves.values())
@@ -90,7 +92,7 @@ def _table(series: Sequence[Series], outcome: Outcome, continued: bool) -> Table
     kind, judged = family_of(outcome), [each.assessment for each in series]
     rows = [["Patients (events)", *(f"{whole(a.patients)} ({whole(a.events)})" for a in judged)]]
     overall = [
-        [METRIC_NAMES[m], *(with_interval(a.metrics[m]) for a in judged)] for m in kind.overall
+        [METRICS[m].label, *(with_interval(a.metrics[m]) for a in judged)] for m in kind.overall
     ]
     if outcome.timed:
         rows += [["Over all follow-up"], *overall]
@@ -102,9 +104,9 @@ def _table(series: Sequence[Series], outcome: Outcome, continued: bool) -> Table
                 with_interval(at.metrics[metric]) if metric in at.metrics else UNKNOWN
                 for at in horizons
             )
-            rows.append([METRIC_NAMES[metric], *cells])
+            rows.append([METRICS[metric].label, *cells])
         rows += [] if outcome.timed else overall
-        rows += _mean_risks(horizons, [a.name == "corrected" for a in judged])
+        rows += _mean_risks(horizons, [a.role is Role.CORRECTED for a in judged])
     note = _KEY + " The rows at a horizon use no follow-up past it." * outcome.timed
     return Table(
         f"Performance, with 95% intervals{' (continued)' * continued}.",

@@ -6,18 +6,17 @@ from itertools import pairwise
 
 from pandas import DataFrame
 
-from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import percent, percent_with_interval, whole
 from nomokit.output.document.structure import Block, Picture, Table
 from nomokit.output.figures.risk_groups import MOST_BANDS, risk_groups_figure
-from nomokit.output.sections.part import Part, Series, at_horizon, pages, spread
-from nomokit.spec.options import JudgingOptions
+from nomokit.output.sections.part import Part, Series, at_horizon, observed_risks, pages, spread
+from nomokit.spec.study import StudySpec
 from nomokit.wording import number
 
 
-def risk_groups_part(drawn: Sequence[Series], outcome: Outcome, options: JudgingOptions) -> Part:
+def risk_groups_part(drawn: Sequence[Series], outcome: Outcome, spec: StudySpec) -> Part:
     rows, records = list[list[str]](), []
     for each in drawn:
         groups = each.assessment.groups
@@ -28,12 +27,12 @@ def risk_groups_part(drawn: Sequence[Series], outcome: Outcome, options: Judging
             group = {"group": name, "n": size, "predicted": mean}
             records.append(each.key | group | spread(seen, "observed"))
     when = at_horizon(outcome, drawn[0].assessment.horizons[-1].horizon)
-    how = "the stated cut-offs" if options.risk_group_edges else "the tertiles of the predictions"
-    how += " in development" * (not options.risk_group_edges and drawn[0].label == "Development")
-    note = f"Groups are set by {how}. Observed risks are {family_of(outcome).observed}."
+    how = "the stated cut-offs" if spec.drawing.risk_groups else "the tertiles of the predictions"
+    how += " in development" * (not spec.drawing.risk_groups and spec.task == "develop")
+    note = f"Groups are set by {how}. Observed risks are {observed_risks(outcome, drawn)}."
     header = ["Group", "Patients", "Mean predicted risk", "Observed risk (95% CI)"]
     blocks: list[Block] = [Table(f"Risk groups{when}.", header, rows, note)]
-    blocks += _pictures(drawn, outcome, options) if outcome.timed else []
+    blocks += _pictures(drawn, outcome, spec) if outcome.timed else []
     return Part("Risk groups", blocks, {"risk_groups": DataFrame(records)})
 
 
@@ -52,11 +51,11 @@ def _names(judged: Assessment) -> list[str]:
     return [before + span + unit for span in spans]
 
 
-def _pictures(drawn: Sequence[Series], outcome: Outcome, options: JudgingOptions) -> list[Picture]:
+def _pictures(drawn: Sequence[Series], outcome: Outcome, spec: StudySpec) -> list[Picture]:
     views = [(each.label, each.assessment.groups, _names(each.assessment)) for each in drawn]
-    survival = options.survival_axes and outcome.kind == "survival"
+    survival = spec.drawing.survival_axes and outcome.kind == "survival"
     bands = ", with 95% bands" * all(len(names) <= MOST_BANDS for *_, names in views)
-    caption = f"Risk groups over follow-up: {family_of(outcome).observed}{bands}."
+    caption = f"Risk groups over follow-up: {observed_risks(outcome, drawn)}{bands}."
     return [
         Picture(name, caption, partial(risk_groups_figure, page, outcome, survival))
         for name, page in pages("risk-groups", views, 4)

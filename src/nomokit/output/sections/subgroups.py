@@ -9,6 +9,7 @@ from pandas import DataFrame
 from nomokit.evaluation.centres import Centres
 from nomokit.evaluation.judging import Subgroup
 from nomokit.meta.performance import MEASURES
+from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.estimate import Estimate
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import UNKNOWN, whole
@@ -17,7 +18,6 @@ from nomokit.output.figures.forest import ForestGroup, ForestStudy, forest_figur
 from nomokit.output.sections.frames import outcome_key
 from nomokit.output.sections.headline import headline_cells, headline_header
 from nomokit.output.sections.part import Part, spread
-from nomokit.wording import METRIC_NAMES
 
 Groups = Mapping[str, Sequence[Subgroup]]
 
@@ -64,7 +64,7 @@ def _forest(centres: Centres, metric: str) -> Picture:
         for a in centres.scored
     ]
     group = ForestGroup("", studies, centres.pooled[metric])
-    caption = f"{METRIC_NAMES[metric]} in each centre left out."
+    caption = f"{METRICS[metric].label} in each centre left out."
     if len(studies) > 2:
         caption += " The prediction interval is what to expect in a new centre."
     draw = partial(forest_figure, [group], MEASURES[metric], "Centre")

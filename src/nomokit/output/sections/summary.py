@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 from nomokit.evaluation.optimism import Internal
 from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment
+from nomokit.metrics.catalogue import METRICS
+from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import interval, p_clause
 from nomokit.output.document.structure import Table
 from nomokit.output.sections import verdict
 from nomokit.output.sections.headline import headline_cells, headline_header
-from nomokit.output.sections.part import Series, at_horizon, cohort_title, sentence_case
-from nomokit.wording import METRIC_NAMES, count, listing
+from nomokit.output.sections.part import Series, at_horizon, sentence_case
+from nomokit.wording import count, listing
 
 if TYPE_CHECKING:
     from nomokit.evaluation.centres import Centres
@@ -48,23 +50,24 @@ def named(label: str) -> str:
 
 def _internal_series(internal: Internal, model: str, prefix: str = "") -> list[Series]:
     both = (internal.apparent, internal.corrected)
-    return [Series(sentence_case(prefix + each.name), each, model) for each in both if each]
+    return [Series(sentence_case(prefix + each.role), each, model) for each in both if each]
 
 
 def development_summary(study: "Developed") -> Summary:
-    outcome, name = study.model.outcome, study.options.title or "model"
+    outcome, name = study.model.outcome, study.spec.report.title or "model"
     lines, series = _on_development(study), _internal_series(study.internal, name)
     for judged in (test.assessment for test in study.tests):
-        where = "the hold-out" if judged.name == "holdout" else judged.name
+        held = judged.role is Role.HOLDOUT
+        where = "the hold-out" if held else judged.cohort
         opening = f"In {where} ({_size(judged)}), it"
         lines.append(verdict.on_other_patients(opening, judged, outcome))
         lines.append(verdict.usefulness(judged.horizons[-1], outcome, where))
-        series.append(Series(cohort_title(judged.name), judged, name))
+        series.append(Series("Hold-out" if held else where, judged, name))
     lines += _on_centres(study.centres, outcome) if study.centres else []
-    if study.model.design.terms and len(study.tests) == bool(study.options.holdout):
+    if study.model.design.terms and not study.spec.others.external:
         where = "outside these centres" if study.centres else "on patients from elsewhere"
         lines.append(f"It has not been tested {where}; do that before using it.")
-    title = study.options.title or f"A model to predict {outcome.title}"
+    title = study.spec.report.title or f"A model to predict {outcome.title}"
     return Summary(title, lines, series, outcome)
 
 
@@ -77,7 +80,7 @@ def _on_development(study: "Developed") -> list[str]:
         ]
     predictors = listing((p.label or p.name for p in model.design.inputs), 10)
     on_slope = verdict.overfitting(judged)
-    if study.options.shrink:
+    if study.spec.testing.shrink:
         on_slope = (
             "Its effects were shrunk to offset overfitting; only other patients can test that."
         )
@@ -94,7 +97,7 @@ def _on_centres(centres: "Centres", outcome: Outcome) -> list[str]:
     new = interval(pooled.prediction.lower, pooled.prediction.upper, 2)
     expect = f"; in a new centre, expect {new}" if len(centres.scored) > 2 else ""
     return [
-        f"With each centre left out in turn, the pooled {METRIC_NAMES[headline]} is "
+        f"With each centre left out in turn, the pooled {METRICS[headline].label} is "
         f"{verdict.with_limits(pooled.estimate)}{expect}."
     ]
 
@@ -108,13 +111,13 @@ def validation_summary(study: "Validations") -> Summary:
     tested = f"{len(names)} models were" if several else "The model was"
     lines = [f"{tested} tested on {_size(judged)}, from {cohort}."]
     for name, each in zip(names, study.each, strict=True):
-        subject = name.replace("the ", "The ", 1) if name.startswith("the ") else name
+        subject = name if name == each.label else sentence_case(name)
         lines.append(_on_tested(subject if several else "It", each))
     if not (several or first.apparent):
         lines.append(verdict.usefulness(judged.horizons[-1], outcome, cohort))
     headline = family_of(outcome).headline, judged.horizons[-1].horizon
     lines += [_on_difference(g) for g in study.differences if (g.metric, g.horizon) == headline]
-    title = study.options.title or f"Validation of {listing(names)} in {cohort}"
+    title = study.spec.report.title or f"Validation of {listing(names)} in {cohort}"
     series = [
         Series(e.label + " (apparent)" * e.apparent, e.assessment, e.label) for e in study.each
     ]
@@ -127,14 +130,14 @@ def _on_tested(opening: str, test: "Validation") -> str:
         return verdict.on_other_patients(opening, test.assessment, test.cohort.outcome)
     return (
         f"{opening} {verdict.ranking(test.assessment, test.cohort.outcome)}. That figure is "
-        "apparent, so too optimistic: these are its development patients."
+        "apparent, so may flatter it: these are its development patients."
     )
 
 
 def _on_difference(gap: "Difference") -> str:
     figure = verdict.with_limits(gap.estimate, 3, p_clause(gap.p))
     return (
-        f"The difference in {METRIC_NAMES[gap.metric]}, "
+        f"The difference in {METRICS[gap.metric].label}, "
         f"{gap.first} minus {gap.second}, is {figure}."
     )
 
@@ -156,14 +159,13 @@ def update_summary(study: "Updated") -> Summary:
         )
     series = [Series("Original", judged, before.label)]
     series += _internal_series(study.internal, f"{before.label}, updated", "updated, ")
-    title = study.options.title or f"Update of {named(before.label)} for {cohort}"
+    title = study.spec.report.title or f"Update of {named(before.label)} for {cohort}"
     return Summary(title, lines, series, outcome)
 
 
 def update_sentences(study: "Updated") -> list[str]:
     """What was changed, and by how much."""
-    step = study.model.origin.history[-1]
-    done = sentence_case(step.rpartition("): ")[2])
+    done = sentence_case(study.done) + "."
     return [done, *(_on_adjustment(each, study.model.outcome) for each in study.adjustments)]
 
 

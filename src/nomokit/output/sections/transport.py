@@ -6,6 +6,7 @@ from pandas import DataFrame
 
 from nomokit.evaluation.case_mix import Shift
 from nomokit.families.family import family_of
+from nomokit.metrics.catalogue import METRICS
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical
 from nomokit.output.document.cells import UNKNOWN, decimal, p_value, percent, whole, with_interval
@@ -15,7 +16,7 @@ from nomokit.output.sections.part import Part, at_horizon, cut_short, spread
 from nomokit.output.sections.ratios import ratio_blocks, ratios_frame
 from nomokit.output.sections.summary import named
 from nomokit.studies.validate import Difference, Validation
-from nomokit.wording import METRIC_NAMES, count
+from nomokit.wording import count
 
 
 def case_mix_part(tests: Mapping[str, Validation]) -> Part:
@@ -106,7 +107,7 @@ def differences_part(differences: Sequence[Difference], outcome: Outcome) -> Par
     rows = [
         [
             f"{gap.first} − {gap.second}",
-            METRIC_NAMES[gap.metric] + at_horizon(outcome, gap.horizon),
+            METRICS[gap.metric].label + at_horizon(outcome, gap.horizon),
             with_interval(gap.estimate),
             decimal(gap.z, 2),
             p_value(gap.p),

@@ -1,10 +1,7 @@
 """The report of `update`."""
 
-from collections.abc import Sequence
-
 from pandas import DataFrame
 
-from nomokit.evaluation.effects import contrasts
 from nomokit.output.document.cells import decimal, p_value
 from nomokit.output.document.structure import Block, Bundle, Paragraph, Table
 from nomokit.output.sections import methods, transport
@@ -35,9 +32,8 @@ _SIMPLER = {
 }
 
 
-def update_bundle(study: Updated, command: str, inputs: Sequence[str]) -> Bundle:
-    summary, options, before = update_summary(study), study.options, study.before.each[0]
-    assert before.model
+def update_bundle(study: Updated, command: str) -> Bundle:
+    summary, spec, before = update_summary(study), study.spec, study.before.each[0]
     outcome = summary.outcome
     described = {"outcome": study.before.by_outcome, "completeness": study.before.incomplete}
     updated = Series("Updated", study.internal.honest, summary.series[-1].model)
@@ -47,32 +43,31 @@ def update_bundle(study: Updated, command: str, inputs: Sequence[str]) -> Bundle
     parts = [
         verdict_part(summary, study.findings),
         _update_part(study),
-        drawing_part(study.model, before.patients.completed[0], options),
+        drawing_part(study.model, before.patients.completed[0], spec.drawing),
         patients_part([before.flow], described, outcome),
         transport.case_mix_part({before.label: before}),
-        model_part(study.model, {"Original": contrasts(before.model)}, "Updated"),
+        model_part(study.model, study.effects, {"Original": study.original_ratios}, "Updated"),
         transport.refit_part({} if refitted else {before.label: before}),
         performance_part(summary.series, drawn, outcome),
         Part("Stability", stability_blocks(study.internal.stability, study.model)),
-        decisions_part(drawn, outcome, options, shared=True),
-        risk_groups_part([updated], outcome, options),
+        decisions_part(drawn, outcome, spec, shared=True),
+        risk_groups_part([updated], outcome, spec),
         subgroups_part(
             {"Original": before.subgroups, "Updated, apparent": study.internal.subgroups}, outcome
         ),
-        methods.methods_part(_methods(study), command, options.seed),
+        methods.methods_part(_methods(study), command, spec.analysis.seed),
     ]
     return bundle(
         summary.title,
         f"Predicting {outcome.title}",
         [*parts, checklist_part(parts)],
         study.model,
-        inputs,
     )
 
 
 def _methods(study: Updated) -> list[list[str]]:
     steps = ["the imputation"] * study.before.each[0].patients.imputed
-    steps += ["the closed test"] * (study.options.method == "auto")
+    steps += ["the closed test"] * (study.spec.updating.method == "auto")
     return [
         [*on_patients(study.before), f"Then {lower_first(update_sentences(study)[0])}"],
         [

@@ -26,8 +26,8 @@ _YOUDEN = (
 )
 
 
-def validation_bundle(study: Validations, command: str, inputs: Sequence[str]) -> Bundle:
-    summary, options, first = validation_summary(study), study.options, study.each[0]
+def validation_bundle(study: Validations, command: str) -> Bundle:
+    summary, spec, first = validation_summary(study), study.spec, study.each[0]
     outcome, series = summary.outcome, summary.series
     tests = {each.label: each for each in study.each}
     model = first.model if len(tests) == 1 else None
@@ -39,13 +39,13 @@ def validation_bundle(study: Validations, command: str, inputs: Sequence[str]) -
         transport.case_mix_part(tests),
         performance_part(series, series, outcome),
         transport.differences_part(study.differences, outcome),
-        decisions_part(series, outcome, options, shared=True),
-        risk_groups_part(series, outcome, options),
+        decisions_part(series, outcome, spec, shared=True),
+        risk_groups_part(series, outcome, spec),
         subgroups_part({label: test.subgroups for label, test in tests.items()}, outcome),
         transport.refit_part(tests),
         _sources(study.each),
-        *([drawing_part(model, first.patients.completed[0], options)] if model else []),
-        methods.methods_part(_methods(study), command, options.seed),
+        *([drawing_part(model, first.patients.completed[0], spec.drawing)] if model else []),
+        methods.methods_part(_methods(study), command, spec.analysis.seed),
     ]
     if model and not first.apparent:
         line = summary_line(model, first.assessment, f"Tested in {first.cohort.name}")
@@ -53,7 +53,7 @@ def validation_bundle(study: Validations, command: str, inputs: Sequence[str]) -
             model, origin=replace(model.origin, validation=(*model.origin.validation, line))
         )
     subtitle = f"Predicting {outcome.title}"
-    return bundle(summary.title, subtitle, [*parts, checklist_part(parts)], model, inputs)
+    return bundle(summary.title, subtitle, [*parts, checklist_part(parts)], model)
 
 
 def _sources(tests: Sequence[Validation]) -> Part:

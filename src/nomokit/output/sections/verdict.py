@@ -6,11 +6,13 @@ import numpy as np
 
 from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment, AtHorizon
+from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.estimate import Estimate
+from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import decimal, interval, percent
 from nomokit.output.sections.part import at_horizon
-from nomokit.wording import METRIC_NAMES, listing, number
+from nomokit.wording import listing, number
 
 _NO_SLOPE = "Its calibration slope cannot be estimated."
 
@@ -41,7 +43,7 @@ def ranking(judged: Assessment, outcome: Outcome) -> str:
         chance = ""
     else:
         chance = f", which {'is worse' if found.upper < 0.5 else 'may be no better'} than chance"
-    figure = stated(METRIC_NAMES[metric] + at_horizon(outcome, judged.horizons[-1].horizon), found)
+    figure = stated(METRICS[metric].label + at_horizon(outcome, judged.horizons[-1].horizon), found)
     return f"ranks {percent(found.value, 0)} of pairs of patients correctly ({figure}){chance}"
 
 
@@ -116,7 +118,7 @@ def on_own_patients(
     cohort: str = "the development patients",
 ) -> list[str]:
     """Without a correction for optimism, the slope and net benefit would only flatter."""
-    if judged.name != "corrected":
+    if judged.role is not Role.CORRECTED:
         return [f"Before any correction for optimism, {subject} {ranking(judged, outcome)}."]
     ranked = f"Corrected for optimism, {subject} {ranking(judged, outcome)}. {on_slope}"
     return [ranked, usefulness(judged.horizons[-1], outcome, f"{cohort}, after correction")]

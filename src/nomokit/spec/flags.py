@@ -1,0 +1,93 @@
+"""Flat keys as the words of a command."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
+from typing import Any
+
+from nomokit.spec.section import spelling_of
+from nomokit.spec.sources import COLUMN, External, is_path
+from nomokit.spec.steps import Derive, Keep, Step
+from nomokit.spec.study import ARGUMENTS, StudySpec, keys_of
+from nomokit.wording import flag_of, number
+
+
+def flag_words(key: str, value: object, repeated: bool = False) -> Iterator[str]:
+    flag = flag_of(key)
+    if isinstance(value, bool):
+        yield from [flag] * value
+        return
+    for word in map(_word, value if repeated and isinstance(value, list | tuple) else [value]):
+        yield from [f"{flag}={word}"] if word.startswith("-") else [flag, word]
+
+
+def _word(value: object) -> str:
+    if isinstance(value, Mapping):
+        value = [f"{key}={_word(each)}" for key, each in value.items()]
+    if isinstance(value, tuple | list):
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(map(_word, value))
+        return line.getvalue()
+    return number(value, 15) if isinstance(value, float) else str(value)
+
+
+def shared_command(spec: StudySpec) -> list[str]:
+    """The command that a report shows. Reports are shared, so a file goes by its name alone."""
+    keys, fields = spec.keys(), keys_of(spec.task)
+    steps = _as_flags(keys.pop("prepare", ()))
+    if steps is None or any(each.own for each in spec.others.external):
+        return ["nomokit", "run", "study.toml", "--out", "results"]
+    if "model" in keys:
+        first, *others = [*models_in(spec.given.model), *spec.comparators.versus]
+        keys |= {"model": first} | ({"versus": others} if others else {})
+    keys = {key: _named(key, value) for key, value in (keys | steps).items()}
+    words = ["nomokit", spec.task]
+    for key, value in keys.items():
+        if key in ARGUMENTS[spec.task]:
+            words += value if isinstance(value, list) else [value]
+        else:
+            words += flag_words(key, value, spelling_of(fields[key]) == "repeated")
+    return [*words, "--out", "results"]
+
+
+def models_in(given: Any) -> list[Any]:
+    """The models that the key `model` holds: one, a list, or a table of them by name."""
+    if isinstance(given, Mapping):
+        return list(given.values())
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _as_flags(steps: tuple[Step, ...]) -> dict[str, list[str]] | None:
+    """None if flags cannot say these steps: a recode, a reason, or a filter before a new column."""
+    derived = [f"`{s.column}` = {s.value}" for s in steps if isinstance(s, Derive)]
+    kept = [s.keep for s in steps[len(derived) :] if isinstance(s, Keep) and not s.reason]
+    flags = {key: words for key, words in (("derive", derived), ("where", kept)) if words}
+    return flags if len(derived) + len(kept) == len(steps) else None
+
+
+_IN_MEMORY = {
+    "data": "DATA",
+    "external": "DATA",
+    "studies": "DATA",
+    "model": "MODEL",
+    "versus": "MODEL",
+    "labels": "LABELS",
+    "split": "",
+}
+
+
+def _named(key: str, value: object) -> Any:
+    if key not in _IN_MEMORY:
+        return value
+    if key in ("external", "studies", "versus"):
+        assert isinstance(value, list | tuple)
+        return [
+            _file_name(each.data if isinstance(each, External) else each, key) for each in value
+        ]
+    return _file_name(value, key)
+
+
+def _file_name(source: Any, key: str) -> str:
+    if not is_path(source):
+        return _IN_MEMORY[key]
+    return str(source) if str(source).startswith(COLUMN) else PurePath(source).name

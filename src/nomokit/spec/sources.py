@@ -1,0 +1,148 @@
+"""What a study reads: its tables and its models, as files or as objects in memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, TypeGuard
+
+from pydantic import PlainValidator
+
+from nomokit.errors import OptionError
+from nomokit.spec.reading import CohortOptions
+from nomokit.spec.section import Section, option, refuse_unknown
+
+COLUMN = "column:"
+"""In place of a model, "column:risk" names a column of risks from other software."""
+_STEPS = ("prepare", "derive", "where")
+
+
+def is_path(source: object) -> TypeGuard[str | PathLike[str]]:
+    return isinstance(source, str | PathLike)
+
+
+def _source(given: object) -> object:
+    if isinstance(given, int | float) or "\0" in (given if isinstance(given, str) else ""):
+        raise ValueError
+    return given
+
+
+def _sources(given: object) -> tuple[object, ...]:
+    return tuple(map(_source, given if isinstance(given, list | tuple) else [given]))
+
+
+Source = Annotated[Any, PlainValidator(_source)]
+Sources = Annotated[tuple[Any, ...], PlainValidator(_sources)]
+
+
+@dataclass(frozen=True, eq=False)
+class External:
+    """Another cohort to test a new model on. `own` holds the options that it does not share."""
+
+    name: str
+    data: Any
+    own: Mapping[str, Any] = field(default_factory=dict)
+
+    def options(self, shared: CohortOptions, development: object) -> CohortOptions:
+        """A sheet is never shared, and an encoding only between files of one format."""
+        endings = {
+            Path(each).suffix.lower() if is_path(each) else None
+            for each in (self.data, development)
+        }
+        kept = shared.given() | {"sheet": None} | ({"encoding": None} if len(endings) > 1 else {})
+        if self.own.keys() & _STEPS:
+            kept["prepare"] = None
+        return CohortOptions.of(kept | dict(self.own))
+
+
+def _externals(given: Any) -> tuple[External, ...]:
+    """One source, a list or a table of them by name; any may be a table with data and options."""
+    by_name = isinstance(given, Mapping) and not _has_own_options(given)
+    entries: list[Any] = list(given.values()) if by_name else list(_sources(given))
+    found: dict[str, External] = {}
+    for place, entry in enumerate(entries):
+        own = dict(entry) if _has_own_options(entry) else {"data": entry}
+        data, name = _source(own.pop("data")), own.pop("name", None)
+        unnamed = "external" if len(entries) == 1 else f"external-{place + 1}"
+        name = str(
+            list(given)[place]
+            if by_name
+            else name or (Path(data).stem if is_path(data) else unnamed)
+        )
+        if name in found:
+            raise OptionError(
+                f"Two external cohorts are named {name!r}. Rename one of the files.",
+                code="repeated-name",
+                option="external",
+            )
+        refuse_unknown(own, ["data", "name", *CohortOptions.model_fields])
+        found[name] = External(name, data, own)
+    return tuple(found.values())
+
+
+def _has_own_options(entry: object) -> bool:
+    data = entry.get("data") if isinstance(entry, Mapping) else None
+    return is_path(data) or hasattr(data, "columns")
+
+
+class Patients(Section):
+    """The patients."""
+
+    data: Source = option(
+        None, "A CSV, Excel, SPSS, Stata, SAS or Parquet file.", "a file's name", "no flag"
+    )
+
+
+class NewModel(Section):
+    """The model to fit."""
+
+    formula: str = option(
+        "",
+        'Such as "died ~ age + stage" or "Surv(years, died) ~ rcs(age, 4) + stage".',
+        spelling="no flag",
+    )
+
+
+class OtherCohorts(Section):
+    """Other patients."""
+
+    external: Annotated[tuple[External, ...], PlainValidator(_externals)] = option(
+        (),
+        "Another cohort to test the model on. Give it once for each.",
+        "files' names",
+        "repeated",
+    )
+
+
+class GivenModel(Section):
+    """The model, and the outcome that it is judged by."""
+
+    model: Source = option(
+        None, "A model file, or a built-in model's name.", "a file's name", "no flag"
+    )
+    outcome: str | None = option(
+        None,
+        'The outcome, as "died" or "Surv(months, died)". By default, the model\'s own columns.',
+    )
+
+
+class Comparators(Section):
+    """Models to compare."""
+
+    versus: Sources = option(
+        (),
+        "Another model to compare on the same patients. Give it once for each.",
+        "files' names",
+        "repeated",
+    )
+
+
+class Validations(Section):
+    """The studies to pool."""
+
+    studies: Sources = option(
+        (),
+        "Tables with the columns study and auc, or results folders from validate.",
+        "files' names",
+        "no flag",
+    )

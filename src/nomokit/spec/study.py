@@ -1,0 +1,155 @@
+"""A study as one value. Flags, keywords and the study file all write it with the same flat keys."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeAlias
+
+from pydantic.fields import FieldInfo
+
+from nomokit.errors import OptionError
+from nomokit.problems import Remedy
+from nomokit.spec.analysis import (
+    Analysis,
+    Decisions,
+    FollowUpUsed,
+    Reporting,
+    Resampling,
+    Selection,
+    Testing,
+    Updating,
+)
+from nomokit.spec.drawing import NomogramOptions
+from nomokit.spec.pooling import PoolOptions
+from nomokit.spec.reading import CohortOptions
+from nomokit.spec.section import Section, refuse_unknown
+from nomokit.spec.sources import (
+    Comparators,
+    GivenModel,
+    NewModel,
+    OtherCohorts,
+    Patients,
+    Validations,
+)
+from nomokit.wording import listing
+
+Task: TypeAlias = Literal["develop", "validate", "update", "pool", "fit"]
+_JUDGING = ("decisions", "report", "drawing")
+_PARTS: dict[Task, tuple[str, ...]] = {
+    "fit": ("patients", "new", "cohort", "analysis", "follow_up", "selection"),
+    "develop": (
+        "patients",
+        "new",
+        "cohort",
+        "analysis",
+        "follow_up",
+        "selection",
+        "resampling",
+        "testing",
+        "others",
+        *_JUDGING,
+    ),
+    "validate": ("given", "patients", "comparators", "cohort", "analysis", *_JUDGING),
+    "update": (
+        "given",
+        "patients",
+        "updating",
+        "cohort",
+        "analysis",
+        "follow_up",
+        "resampling",
+        *_JUDGING,
+    ),
+    "pool": ("validations", "pooling"),
+}
+ARGUMENTS: dict[Task, tuple[str, ...]] = {
+    "fit": ("data", "formula"),
+    "develop": ("data", "formula"),
+    "validate": ("model", "data"),
+    "update": ("model", "data"),
+    "pool": ("studies",),
+}
+"""The keys that a task needs, in the order that its command takes them."""
+
+
+@dataclass(frozen=True, eq=False)
+class StudySpec:
+    """All that a study's results depend on. A part that its task lacks keeps its defaults."""
+
+    task: Task
+    patients: Patients = field(default_factory=Patients)
+    new: NewModel = field(default_factory=NewModel)
+    given: GivenModel = field(default_factory=GivenModel)
+    comparators: Comparators = field(default_factory=Comparators)
+    others: OtherCohorts = field(default_factory=OtherCohorts)
+    cohort: CohortOptions = field(default_factory=CohortOptions)
+    analysis: Analysis = field(default_factory=Analysis)
+    follow_up: FollowUpUsed = field(default_factory=FollowUpUsed)
+    selection: Selection = field(default_factory=Selection)
+    resampling: Resampling = field(default_factory=Resampling)
+    testing: Testing = field(default_factory=Testing)
+    updating: Updating = field(default_factory=Updating)
+    decisions: Decisions = field(default_factory=Decisions)
+    report: Reporting = field(default_factory=Reporting)
+    drawing: NomogramOptions = field(default_factory=NomogramOptions)
+    validations: Validations = field(default_factory=Validations)
+    pooling: PoolOptions = field(default_factory=PoolOptions)
+
+    def __post_init__(self) -> None:
+        """Refuse what no one part can see to be wrong."""
+        self.cohort.needs(self.analysis.missing != "drop", "imputation", "auxiliary")
+        self.testing.needs(self.resampling.bootstrap > 0, "--bootstrap above 0", "shrink")
+        self.testing.needs(
+            not self.selection.penalises, "--refit, as the LASSO has shrunk already", "shrink"
+        )
+        if self.task in ("develop", "fit"):
+            self.cohort.needs(bool(self.others.external), "--external", "map", "accept_shift")
+        self.follow_up.stated_end(max(self.analysis.times, default=0))
+        for each in self.others.external:
+            each.options(self.cohort, self.patients.data)
+
+    @classmethod
+    def of(cls, task: Task, /, **keys: Any) -> "StudySpec":
+        """The study that these flat keys describe. None stands for a key's default."""
+        refuse_unknown(keys, keys_of(task))
+        parts = {
+            part: kind(**{key: keys[key] for key in kind.model_fields if key in keys})
+            for part, kind in sections_of(task).items()
+        }
+        spec = cls(task, **parts)  # type: ignore[arg-type]
+        if lacking := [key for key in ARGUMENTS[task] if key not in spec.keys()]:  # noqa: SIM118
+            raise OptionError(
+                f"To {task}, a study needs {listing(lacking)}. Add what it lacks.",
+                code="missing-option",
+                option=lacking[0],
+            )
+        return spec
+
+    def keys(self) -> dict[str, Any]:
+        """The flat keys that differ from their defaults, with the task's arguments first."""
+        given = {k: v for part in _PARTS[self.task] for k, v in getattr(self, part).given().items()}
+        return {key: given[key] for key in (*ARGUMENTS[self.task], *given) if key in given}
+
+    def refuse_for_binary(self) -> None:
+        """Stop at an option that only an outcome with follow-up can use."""
+        for part in (self.analysis, self.follow_up):
+            part.needs(False, "a Surv() outcome", "horizons", "censoring_weights", "censor_at")
+
+
+def sections_of(task: Task) -> dict[str, type[Section]]:
+    kinds: dict[str, Any] = {each.name: each.type for each in fields(StudySpec)}
+    return {part: kinds[part] for part in _PARTS[task]}
+
+
+def keys_of(task: Task) -> dict[str, FieldInfo]:
+    return {k: f for kind in sections_of(task).values() for k, f in kind.model_fields.items()}
+
+
+def remedied(keys: Mapping[str, Any], remedy: Remedy) -> dict[str, Any]:
+    """Flat keys with a remedy applied."""
+    changed = dict(keys) | dict(remedy.sets)
+    for key, more in remedy.adds.items():
+        had = changed.get(key) or ()
+        if isinstance(had, Mapping):
+            had = [f"{name}={value}" for name, value in had.items()]
+        changed[key] = [*(had if isinstance(had, list | tuple) else [had]), *more]
+    return {key: value for key, value in changed.items() if value is not None}
