@@ -10,6 +10,7 @@ from harness import Line, process, timed
 
 import nomokit as nk
 from nomokit.cohort.development import development_cohort
+from nomokit.cohort.preparing import read_prepared
 from nomokit.examples import simulated
 from nomokit.model.parser import parse_formula
 from nomokit.spec.reading import CohortOptions
@@ -199,6 +200,63 @@ def reading(bench):
     )
 
 
+STEPS = [
+    {"keep": "age >= 18 and stage != 'IV'"},
+    {"column": "years", "value": "coalesce(days_to_death, days_to_contact) / 365.25"},
+    {"column": "died", "value": "not is_missing(days_to_death)"},
+    {"column": "bmi", "value": "weight / height^2"},
+    {"column": "size", "value": "number(size)"},
+    {"column": "sex", "recode": {"1": "male", "2": "female"}},
+    {"keep": "years > 0"},
+]
+
+
+def registry_export(rows, seed):
+    rng = np.random.default_rng(seed)
+    days, died = rng.integers(0, 4000, rows), rng.random(rows) < 0.3
+    return pd.DataFrame(
+        {
+            "age": np.where(rng.random(rows) < 0.02, np.nan, rng.integers(10, 95, rows)),
+            "stage": rng.choice(["I", "II", "III", "IV"], rows),
+            "sex": rng.integers(1, 3, rows),
+            "weight": rng.normal(75, 12, rows).round(1),
+            "height": rng.normal(1.7, 0.09, rows).round(2),
+            "size": rng.choice([f"{mm} mm" for mm in range(1, 120)], rows),
+            "days_to_death": np.where(died, days, np.nan),
+            "days_to_contact": np.where(died, np.nan, days),
+        }
+    )
+
+
+def prepared_by_pandas(table):
+    table = table[(table.age >= 18) & (table.stage != "IV")]
+    table = table.assign(
+        years=table.days_to_death.fillna(table.days_to_contact) / 365.25,
+        died=table.days_to_death.notna(),
+        bmi=table.weight / table.height**2,
+        size=table["size"].str.removesuffix(" mm").astype(float),
+        sex=table.sex.map({1: "male", 2: "female"}),
+    )
+    return table[table.years > 0]
+
+
+def preparing(bench):
+    table, options = registry_export(MILLION, bench.seed), CohortOptions(prepare=STEPS)
+
+    def prepared():
+        found = read_prepared(table, options).table
+        # Columns are filtered only when asked for, and pandas filters them all.
+        return {name: found.column(name) for name in found.names}
+
+    (theirs, expected), (ours, found) = timed(lambda: prepared_by_pandas(table)), timed(prepared)
+    agree = np.array_equal(found["age"].rows - 1, expected.index)
+    agree &= all(near(found[n].cells, expected[n], 1e-12) for n in ("years", "died", "bmi", "size"))
+    agree &= found["sex"].cells.to_pylist() == expected.sex.tolist()
+    yield Line(
+        "Preparing a million rows in seven steps", "pandas, unchecked", ours, theirs, 0.5, agree
+    )
+
+
 def commands(bench):
     table = simulated.colposcopy(5854, bench.seed)
     r, out = bench.r("process", table), bench.folder / "results"
@@ -247,6 +305,7 @@ CASES = {
         fit_fine_gray,
         discrimination,
         reading,
+        preparing,
         commands,
     )
 }

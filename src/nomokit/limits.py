@@ -28,6 +28,7 @@ WORKBOOK_BYTES = Limit(1_000_000_000, "bytes when unpacked", "Save the sheet as 
 SHEET_CELLS = Limit(100_000_000, "cells", "Delete stray cells far from the table, or save as CSV.")
 ROWS = Limit(10_000_000, "rows", "Use a random sample of the patients.")
 CANDIDATES = Limit(5_000, "candidate parameters", "Name fewer predictors.")
+STEPS = Limit(200, "steps", "Join filters with 'and', and derive only the columns that are used.")
 LEVELS = Limit(100, "levels", "Merge levels, or leave the column out.")
 RESAMPLES = Limit(10_000, "resamples", "A few hundred are enough.")
 HORIZONS = Limit(20, "horizons", "Name the few that matter.")

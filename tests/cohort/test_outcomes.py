@@ -71,7 +71,7 @@ def test_a_misspelt_or_doubled_value_stops():
     "option", [{"competing": 2}, {"censored": 0}, {"time_unit": "days"}, {"date_order": "dmy"}]
 )
 def test_options_of_follow_up_stop_for_a_binary_outcome(option):
-    with pytest.raises(OptionError, match="applies only to an outcome with follow-up"):
+    with pytest.raises(OptionError, match=r"applies only to (an outcome with follow-up|Surv)"):
         cohort_of(patients(), **option)
 
 

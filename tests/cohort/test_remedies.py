@@ -48,6 +48,21 @@ def applied(remedy, options):
 
 CASES = [
     ("text-among-numbers", developing(typed_over("psa", {3: "refused", 8: " lost "})), {}, 1),
+    ("text-among-numbers", developing(typed_over("psa", {3: "<0.1", 8: "4 ng"})), {}, 2),
+    ("text-among-numbers", developing(typed_over("psa", {3: "2 cm", 8: "4 mm"})), {}, 1),
+    (
+        "far-values",
+        developing(typed_over("age", {3: "999 y"})),
+        {"derive": ["age = number(age)"]},
+        1,
+    ),
+    (
+        "value-not-recoded",
+        developing(patients()),
+        {"prepare": [{"column": "stage", "recode": {"I": "a", "II": "b"}}]},
+        1,
+    ),
+    ("text-among-numbers", developing(typed_over("psa", {3: "<1"})), {"where": ["psa > 2"]}, 1),
     ("infinite-values", developing(typed_over("psa", {3: "Inf"})), {}, 1),
     ("far-values", developing(typed_over("age", {3: 999, 4: -9})), {}, 1),
     ("numbers-mixed-with-text", developing(patients(stage=[1, 2] * 59 + [1, "x"])), {}, 1),

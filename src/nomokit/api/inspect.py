@@ -32,6 +32,11 @@ class Inspection(Result):
         return pd.DataFrame([asdict(column) for column in self.value.columns])
 
     @property
+    def data(self) -> "DataFrame":
+        """The prepared patients, indexed by the file's row numbers. `save` never writes them."""
+        return self.value.frame()
+
+    @property
     def findings(self) -> tuple[Problem, ...]:
         """What was noticed, the serious first."""
         return tuple(sorted(self.value.findings, key=lambda finding: not finding.serious))

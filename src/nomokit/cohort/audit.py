@@ -33,11 +33,16 @@ def far_values(column: Column, values: Floats) -> tuple[Problem, ...]:
         return ()
     name, chosen = column.name, np.isin(values, far)
     rest, size = different[~np.isin(different, far)], chosen.sum()
+    how = (
+        "make it NA with --derive"
+        if column.made
+        else f"give --missing-codes {name}:{number(far[0])}"
+    )
     return (
         flag(
             f"Column {name!r} holds {listing(map(number, far))} in {count(size, 'row')}, far from "
             f"its other values ({number(rest[0])} to {number(rest[-1])}). It was used as it is. "
-            f"If it means missing, give --missing-codes {name}:{number(far[0])}.",
+            f"If it means missing, {how}.",
             code="far-values",
             column=name,
             rows=column.rows[chosen],

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 import numpy as np
 
@@ -9,6 +10,25 @@ from nomokit.arrays import EVENT, Bools, Columns, Floats, Ints, Statuses
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.problems import Problem
+
+
+class Cause(Enum):
+    """Why rows were left out: a filter was false or unknown, or a value was missing."""
+
+    FILTER = auto()
+    UNDECIDED = auto()
+    NO_OUTCOME = auto()
+    NO_PREDICTOR = auto()
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Rows left out for one reason. `events` is None if none of them has a readable outcome."""
+
+    reason: str
+    patients: int
+    events: int | None
+    cause: Cause = Cause.FILTER
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +39,8 @@ class Cohort:
     `groups`, the centre and subgroup columns. `rows` gives each patient's row as the user would
     find it in their file. `time` is in the unit of `outcome`, and None for a binary one.
     `auxiliaries` describes `auxiliary_columns`, which only help to impute. `sources` names the
-    table's column behind each of a model's inputs.
+    table's column behind each of a model's inputs. `filtered` is what preparation left out.
+    `conditions` has 1, 0 or NaN for each patient, under each condition's text.
     """
 
     name: str
@@ -37,6 +58,9 @@ class Cohort:
     auxiliary_columns: Columns = field(default_factory=dict)
     sources: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[Problem, ...] = ()
+    filtered: tuple[Exclusion, ...] = ()
+    events_without_time: int | None = None
+    conditions: Columns = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -60,6 +84,7 @@ class Cohort:
             columns={name: values[patients] for name, values in self.columns.items()},
             groups={name: values[patients] for name, values in self.groups.items()},
             auxiliary_columns={n: values[patients] for n, values in self.auxiliary_columns.items()},
+            conditions={text: values[patients] for text, values in self.conditions.items()},
             status=self.status[patients],
             time=None if self.time is None else self.time[patients],
             rows=self.rows[patients],
@@ -85,9 +110,11 @@ class NewPatients:
 
     A value that is missing or unusable is NaN. `notes` has one text a row, empty where there is
     nothing to say. `rows` gives each patient's row as the user would find it in their file.
+    `left_out` has the places of those that preparation took away, who get no risk from any model.
     """
 
     columns: Columns
     notes: tuple[str, ...]
     findings: tuple[Problem, ...] = ()
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    left_out: Ints = field(default_factory=lambda: np.empty(0, np.int64))

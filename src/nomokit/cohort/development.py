@@ -4,15 +4,21 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
 from nomokit import limits
+from nomokit.arrays import Columns, Ints
 from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries, reason_to_leave_out, refuse_unfit_predictor
 from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.computing import compute
 from nomokit.cohort.follow_up import FollowUp, read_follow_up
-from nomokit.cohort.outcomes import KnownOutcomes, observe
+from nomokit.cohort.lineage import fixed_by_filters, replacement_flags, restated, tied_to_outcome
+from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
+from nomokit.cohort.preparing import Prepared, read_prepared
 from nomokit.errors import DataError, FormulaError
+from nomokit.expressions import Expression, parse
 from nomokit.model.formula import Formula, Product, Response
 from nomokit.model.predictors import Numeric
 from nomokit.problems import Problem, flag, note
@@ -21,7 +27,7 @@ from nomokit.tables.column_types import Typed, as_category, as_found, as_numbers
 from nomokit.tables.dates import holds_dates
 from nomokit.tables.identifiers import is_serial_number
 from nomokit.tables.labels import with_labels
-from nomokit.tables.reading import Source, read_table, require_rows
+from nomokit.tables.reading import Source, require_rows
 from nomokit.tables.table import Column, Table
 from nomokit.wording import listing
 
@@ -30,10 +36,20 @@ _ROWS_WORTH_THREADS = 50_000
 
 @dataclass(frozen=True)
 class DevelopmentCohort:
-    """`formula` spells its columns as the table does, and has no `.` left."""
+    """`formula` spells its columns as the table does, and has no `.` left.
+
+    `id_column` is that of --id. It stays out of the cohort, which workers and results hold.
+    """
 
     cohort: Cohort
     formula: Formula
+    id_column: Column | None = None
+
+    def identifiers(self, rows: Ints) -> list[str]:
+        """The texts of --id, as they stand, for the `rows` of the cohort or of any part of it."""
+        assert self.id_column is not None
+        distinct = self.id_column.take(self.id_column.rows.searchsorted(rows)).distinct
+        return [distinct.texts[code] for code in distinct.codes.tolist()]
 
 
 def development_cohort(
@@ -41,26 +57,46 @@ def development_cohort(
     formula: Formula,
     options: CohortOptions,
     groupings: Sequence[str] = (),
+    conditions: Sequence[str] = (),
 ) -> DevelopmentCohort:
-    """Read and check patients."""
+    """Read, prepare and check patients. `conditions` are worked out for each, for a hold-out."""
+    splits = [parse(text) for text in conditions]
     extras = [*groupings, *options.auxiliary, *([options.id] if options.id else [])]
-    table = read_table(source, options, [*formula.named_columns, *extras])
+    split_by = [name for each in splits for name in each.columns]
+    prepared = read_prepared(source, options, [*formula.named_columns, *extras, *split_by])
+    table = prepared.table
     table.require([*formula.named_columns, *extras])
     require_rows(table)
     table = with_labels(table, options)
     formula = _as_spelt(formula, table)
     _refuse_reserved(formula, table, options)
+    refuse_idle_date_order(formula.response, options, conditions)
     follow_up = _follow_up(table, formula.response, options)
-    observed = observe(table, formula.response, options, follow_up)
+    observed = observe(table, formula.response, options, follow_up, prepared=prepared)
+    truths, findings = _conditions(splits, observed.table, prepared, options)
     named = formula.predictor_columns
     for name in named:
         column = observed.table.column(name)
         refuse_unfit_predictor(column, observed, name in formula.numeric_columns)
-    formula, findings = _expanded(formula, observed, options, groupings)
+    if formula.rest:
+        roles = _roles(observed.table, options, groupings, split_by)
+        formula, left_out = _expanded(formula, observed, prepared, roles)
+        findings += left_out
     inputs = _inputs(observed.table, formula)
     findings += _audit(observed, inputs, named, identified=options.id is not None)
+    findings += replacement_flags(prepared, observed.table, inputs)
     auxiliaries = read_auxiliaries(observed, options.auxiliary)
-    return DevelopmentCohort(observed.cohort(inputs, groupings, findings, auxiliaries), formula)
+    cohort = replace(observed.cohort(inputs, groupings, findings, auxiliaries), conditions=truths)
+    return DevelopmentCohort(cohort, formula, table.column(options.id) if options.id else None)
+
+
+def _conditions(
+    conditions: Sequence[Expression], table: Table, prepared: Prepared, options: CohortOptions
+) -> tuple[Columns, list[Problem]]:
+    computed = [compute(each, table, options.date_order) for each in conditions]
+    everyone = np.ones(len(table), np.bool_)
+    findings = [f for each in computed for f in each.findings(everyone, prepared.raw, "holdout")]
+    return {each.expression.written: each.truths("holdout") for each in computed}, findings
 
 
 def _as_spelt(formula: Formula, table: Table) -> Formula:
@@ -97,22 +133,37 @@ def _follow_up(table: Table, response: Response, options: CohortOptions) -> Foll
     return follow_up.converted(options.time_unit or "years") if response.start else follow_up
 
 
+def _roles(
+    table: Table, options: CohortOptions, groupings: Sequence[str], split_by: Sequence[str]
+) -> dict[str, str]:
+    """The columns to which an option gives another job than predicting."""
+    roles = dict.fromkeys(split_by, "splits the patients") | dict.fromkeys(
+        groupings, "groups the patients"
+    )
+    roles |= dict.fromkeys(options.auxiliary, "auxiliary")
+    roles |= {options.id: "identifier"} if options.id else {}
+    return {table.column(name).name: role for name, role in roles.items()}
+
+
 def _expanded(
-    formula: Formula, observed: KnownOutcomes, options: CohortOptions, groupings: Sequence[str]
+    formula: Formula, observed: KnownOutcomes, prepared: Prepared, roles: dict[str, str]
 ) -> tuple[Formula, list[Problem]]:
-    if not formula.rest:
-        return formula, []
     table = observed.table
     added = set(formula.unnamed(table.names))
     limits.CANDIDATES.check(len(added), "The formula")
-    roles = {table.column(name).name: "groups the patients" for name in groupings}
-    roles |= {table.column(name).name: "auxiliary" for name in options.auxiliary}
-    roles |= {table.column(options.id).name: "identifier"} if options.id else {}
+    roles = (
+        fixed_by_filters(prepared, table)
+        | tied_to_outcome(prepared, formula.response.columns)
+        | roles
+    )
     reasons = {
         name: roles.get(name) or reason_to_leave_out(observed, place)
         for place, name in enumerate(table.names)
         if name in added
     }
+    kept = [name for name, reason in reasons.items() if not reason]
+    repeated = restated(prepared, [*kept, *formula.predictor_columns])
+    reasons = {name: reason or repeated.get(name) for name, reason in reasons.items()}
     left_out = [f"{name} ({reason})" for name, reason in reasons.items() if reason]
     formula = formula.expanded(name for name, reason in reasons.items() if not reason)
     if left_out and not formula.terms:

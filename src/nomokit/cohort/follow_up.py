@@ -8,14 +8,14 @@ import pandas as pd
 
 from nomokit.arrays import Floats
 from nomokit.cohort.audit import far_values
-from nomokit.errors import DataError, OptionError
+from nomokit.errors import DataError
 from nomokit.model.formula import Response
 from nomokit.model.outcome import DAYS_IN, TimeUnit
 from nomokit.problems import Problem, Remedy, flag
 from nomokit.spec.reading import CohortOptions
 from nomokit.tables.dates import holds_dates, read_dates
 from nomokit.tables.numbers import is_number, read_numbers
-from nomokit.tables.remedies import as_missing, leaving_out
+from nomokit.tables.remedies import as_missing
 from nomokit.tables.spelling import words_of
 from nomokit.tables.table import Column, Table, rows_named
 
@@ -91,13 +91,6 @@ def read_follow_up(table: Table, response: Response, options: CohortOptions) -> 
             code="dates-as-durations",
             column=column.name,
         )
-    if options.date_order is not None:
-        raise OptionError(
-            "--date-order applies only to Surv(start, end, status). Leave it out.",
-            code="option-not-applicable",
-            option="date_order",
-            remedies=leaving_out("date_order"),
-        )
     numbers = read_numbers(column)
     times = numbers.checked()
     if (negative := times < 0).any():
@@ -109,7 +102,7 @@ def read_follow_up(table: Table, response: Response, options: CohortOptions) -> 
             rows=column.rows[negative],
             remedies=as_missing(column, negative),
         )
-    evident = unit_named(column.unit, column.label, column.name)
+    evident = unit_named(column.unit, column.label, "" if column.rescaled else column.name)
     findings = numbers.findings + far_values(column, times)
     if evident and options.time_unit not in (None, evident):
         message = f"Column {column.name!r} seems to be in {evident}, but was read as "

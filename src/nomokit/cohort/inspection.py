@@ -1,19 +1,22 @@
 """How each column of a table reads, before any model. What would stop a run is flagged here."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nomokit.arrays import Floats
 from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import unfit_as
+from nomokit.cohort.preparing import read_prepared
 from nomokit.errors import NomokitError
 from nomokit.model.predictors import Categorical
 from nomokit.problems import Problem, Severity, flag, note
 from nomokit.spec.reading import InspectOptions
 from nomokit.tables.column_types import as_found
 from nomokit.tables.dates import read_dates
-from nomokit.tables.reading import Source, read_table, require_rows
+from nomokit.tables.reading import Source, require_rows
 from nomokit.tables.spelling import name_key
 from nomokit.tables.table import Column, Table
 from nomokit.wording import listing, number, quoted
@@ -35,10 +38,19 @@ class ColumnSummary:
 
 @dataclass(frozen=True)
 class Inspected:
+    """The prepared table, summarised. `readings` has its values, which no report may show."""
+
     name: str
     rows: int
     columns: tuple[ColumnSummary, ...]
     findings: tuple[Problem, ...]
+    readings: tuple[tuple[Column, "_Reading"], ...] = field(repr=False, compare=False)
+
+    def frame(self) -> pd.DataFrame:
+        """The rows as they were read, under the file's row numbers."""
+        index = pd.Index(self.readings[0][0].rows, name="row")
+        columns = [pd.Series(_cells(*each), index, name=each[0].name) for each in self.readings]
+        return pd.concat(columns, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +59,29 @@ class _Reading:
     text: str = ""
     values: Floats | None = None
     findings: list[Problem] = field(default_factory=list)
+    levels: tuple[str, ...] = ()
 
 
 def inspect_table(source: Source, options: InspectOptions) -> Inspected:
-    table = read_table(source, options)
+    prepared = read_prepared(source, options)
+    table = prepared.table
     require_rows(table)
     columns = [table.at(place) for place in range(len(table.names))]
     readings = [_reading(column, options) for column in columns]
     pairs = list(zip(columns, readings, strict=True))
     coded = {column.name: each.values for column, each in pairs if each.values is not None}
     findings = [*table.findings, *_repeated_names(table), *repeated_patients(table, coded)]
+    findings += [note(said, code="step-applied") for said in prepared.account]
+    # The account of the steps has given those counts.
+    findings += [each for each in prepared.findings if each.code != "rows-filtered"]
     findings += [finding for each in readings for finding in each.findings]
     summaries = tuple(
         ColumnSummary(column.name, each.read_as, _missing(column, each), each.text, column.label)
         for column, each in pairs
     )
-    return Inspected(table.name, len(table), summaries, tuple(findings))
+    return Inspected(
+        table.name, len(table), summaries, tuple(dict.fromkeys(findings)), tuple(pairs)
+    )
 
 
 def _reading(column: Column, options: InspectOptions) -> _Reading:
@@ -100,10 +119,22 @@ def _predictor(column: Column) -> _Reading:
     if isinstance(predictor, Categorical):
         sizes = zip(predictor.levels, predictor.counts(values), strict=True)
         text = listing((f"{level} ({size:,.0f})" for level, size in sizes), 12)
-        return _Reading("category", text, values, findings)
+        return _Reading("category", text, values, findings, predictor.levels)
     low, middle, high = (number(each, 5) for each in np.quantile(known, [0, 0.5, 1]))
     findings += far_values(column, values)
     return _Reading("number", f"{low} to {high}, median {middle}", values, findings)
+
+
+def _cells(column: Column, reading: _Reading) -> Any:
+    if reading.values is None:
+        texts = np.array(column.distinct.texts, object)[column.distinct.codes]
+        return np.where(column.blank, np.array(None), texts)
+    if reading.levels:
+        codes = np.nan_to_num(reading.values, nan=-1).astype(np.int64)
+        return pd.Categorical.from_codes(codes, pd.Index(reading.levels))
+    if reading.read_as == "dates":
+        return np.rint(reading.values * 86400).astype("datetime64[s]")
+    return reading.values
 
 
 def _missing(column: Column, reading: _Reading) -> int:

@@ -86,7 +86,7 @@ def match(column: Column, predictor: Predictor, mapped: dict[str, str]) -> Match
     if _is_indicator(predictor) and (column.value_labels or not column.stores_numbers):
         mapped = {word: str(truth) for word, truth in TRUTH.items()} | mapped
     numbers = read_numbers(_recoded(column, mapped) if mapped else column)
-    unfit = numbers.stray | numbers.doubtful | numbers.infinite
+    unfit = numbers.unfit
     values = np.where(unfit, nan, numbers.values) if unfit.any() else numbers.values
     return Matched(predictor, column, values, unfit, numbers.findings, numbers)
 

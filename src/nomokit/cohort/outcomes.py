@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, Floats, Statuses
-from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.cohort import Cohort, Exclusion
 from nomokit.cohort.follow_up import FollowUp, without_rounding_error
+from nomokit.cohort.preparing import Prepared, Removed
 from nomokit.cohort.status import NO_OUTCOME, Coding, StatusColumn
-from nomokit.errors import DataError, OptionError
+from nomokit.errors import DataError, NomokitError, OptionError
 from nomokit.model.formula import Response
 from nomokit.model.outcome import KindName, Outcome
 from nomokit.model.predictors import Categorical
@@ -20,6 +21,8 @@ from nomokit.tables.identifiers import refuse_repeated_ids
 from nomokit.tables.remedies import leaving_out
 from nomokit.tables.table import Table, rows_named
 from nomokit.wording import count, listing
+
+_TOLD_ONCE = ("far-values", "read-as-missing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,8 @@ class KnownOutcomes:
     time: Floats | None
     rows_read: int
     findings: tuple[Problem, ...]
+    filtered: tuple[Exclusion, ...]
+    events_without_time: int | None
 
     @property
     def columns(self) -> dict[str, Floats]:
@@ -59,7 +64,9 @@ class KnownOutcomes:
             time=self.time,
             rows=self.table.rows,
             rows_read=self.rows_read,
-            without_outcome=self.rows_read - len(self.table),
+            without_outcome=self.rows_read
+            - sum(e.patients for e in self.filtered)
+            - len(self.table),
             groupings=tuple(
                 replace(each.predictor, name=name)
                 for name, each in groups.items()
@@ -68,8 +75,18 @@ class KnownOutcomes:
             groups={name: each.values for name, each in groups.items()},
             auxiliaries=tuple(each.predictor for each in auxiliaries),
             auxiliary_columns={each.predictor.name: each.values for each in auxiliaries},
-            findings=tuple(dict.fromkeys((*self.findings, *said, *findings))),
+            findings=_once_each((*self.findings, *said, *findings)),
+            filtered=self.filtered,
+            events_without_time=self.events_without_time,
         )
+
+
+def _once_each(findings: Sequence[Problem]) -> tuple[Problem, ...]:
+    """A step and the model may both read a column, and tell the same of it for different rows."""
+    told = {
+        (each.code, each.column) if each.code in _TOLD_ONCE else each: each for each in findings
+    }
+    return tuple(told.values())
 
 
 def named_coding(response: Response, options: CohortOptions) -> Coding:
@@ -85,7 +102,7 @@ def named_coding(response: Response, options: CohortOptions) -> Coding:
             option="event",
             remedies=leaving_out("event"),
         )
-    for name in ("competing", "censored", "time_unit", "date_order"):
+    for name in ("competing", "censored", "time_unit"):
         if response.time is None and getattr(options, name):
             raise OptionError(
                 f"--{name.replace('_', '-')} applies only to an outcome with follow-up. "
@@ -98,18 +115,39 @@ def named_coding(response: Response, options: CohortOptions) -> Coding:
     return Coding(event, tuple(options.competing), tuple(options.censored))
 
 
+def refuse_idle_date_order(
+    response: Response, options: CohortOptions, conditions: Sequence[str] = ()
+) -> None:
+    if options.date_order and not (response.start or options.prepare or conditions):
+        raise OptionError(
+            "--date-order applies only to Surv(start, end, status), and to dates in expressions. "
+            "Leave it out.",
+            code="option-not-applicable",
+            option="date_order",
+            remedies=leaving_out("date_order"),
+        )
+
+
 def observe(
     table: Table,
     response: Response,
     options: CohortOptions,
     follow_up: FollowUp | None,
     recorded: Coding | None = None,
+    prepared: Prepared | None = None,
 ) -> KnownOutcomes:
-    """Read the outcome. `recorded` is set in validation, and is used where it fits the data."""
+    """Read the outcome. `recorded` is set in validation, and is used where it fits the data.
+
+    `prepared` tells how the table came about.
+    """
+    prepared = prepared or Prepared(table, table)
     named, column = named_coding(response, options), table.column(response.status)
     values = StatusColumn(column, named, event_in_formula=bool(response.event))
+    left_out = [_status_of(each, column.name, named) for each in prepared.removed]
     coding = values.recorded(recorded) if recorded and named == Coding() else None
-    coding = coding or values.coding(named, follow_up is not None, strict=recorded is None)
+    coding = coding or values.coding(
+        named, follow_up is not None, recorded is None, list(filter(None, left_out))
+    )
     status = values.statuses(coding)
     known = status != NO_OUTCOME
     if follow_up is not None:
@@ -121,12 +159,46 @@ def observe(
     unit = follow_up.unit if follow_up else None
     outcome = Outcome(kind, column.label, column.name, response.time, response.start, unit)
     outcome = replace(outcome, event=coding.event, competing=competing, censored=coding.censored)
-    status = status[known]
+    without_time, status = status[~known & (status != NO_OUTCOME)], status[known]
     _require_contrast(outcome, status)
-    findings = (_echo(outcome, status), *_dropped(table, known), *table.findings)
+    findings = (
+        _echo(outcome, status),
+        *_dropped(table, known),
+        *table.findings,
+        *prepared.findings,
+    )
     time = without_rounding_error(follow_up.times[known]) if follow_up else None
     findings += follow_up.findings if follow_up else ()
-    return KnownOutcomes(table.keeping(known), outcome, status, time, len(table), findings)
+    return KnownOutcomes(
+        table.keeping(known),
+        outcome,
+        status,
+        time,
+        len(prepared.raw),
+        findings,
+        tuple(
+            _exclusion(each, own, coding, named)
+            for each, own in zip(prepared.removed, left_out, strict=True)
+        ),
+        int(np.count_nonzero(without_time == EVENT)) if len(without_time) else None,
+    )
+
+
+def _status_of(removed: Removed, name: str, named: Coding) -> StatusColumn | None:
+    """Rows may have been left out for the very faults that make them unreadable."""
+    try:
+        return StatusColumn(removed.column(name), named)
+    except NomokitError:
+        return None
+
+
+def _exclusion(
+    removed: Removed, status: StatusColumn | None, coding: Coding, named: Coding
+) -> Exclusion:
+    events = status.events_under(coding, named) if status else None
+    return Exclusion(
+        removed.reason, len(removed.table), events if len(removed.table) else 0, removed.cause
+    )
 
 
 def _require_contrast(outcome: Outcome, status: Statuses) -> None:

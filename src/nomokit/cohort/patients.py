@@ -11,6 +11,7 @@ from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.cohort import NewPatients
 from nomokit.cohort.mapping import read_map
 from nomokit.cohort.matching import Matched, match, match_inputs, without_value
+from nomokit.cohort.preparing import Prepared, read_prepared
 from nomokit.cohort.shift import (
     outside_range,
     range_findings,
@@ -36,21 +37,45 @@ _Remark = tuple[Bools, str | list[str]]
 def new_patients(source: Source, design: Design, options: PatientOptions) -> NewPatients:
     """Code a table, a dictionary or a list of dictionaries for a model, matching by name."""
     names = read_map(options.map, design.inputs)
-    table = read_table(source, options, [names.column_for(each.name) for each in design.inputs])
+    wanted = [names.column_for(each.name) for each in design.inputs]
+    prepared = read_prepared(source, options, wanted, only_wanted=True, lenient=True)
+    table = prepared.table
     matched = match_inputs(table, design.inputs, names)
     columns = {each.predictor.name: each.values for each in matched}
     remarks = [remark for each in matched for remark in _cell_remarks(each)]
     for subject, name, rows in list(without_value(design, columns)):
         remarks.append((rows, f"{subject} has no value"))
         columns[name] = np.where(rows, np.nan, columns[name])
-    findings = [*table.findings, *(finding for each in matched for finding in each.findings)]
+    findings = [*table.findings, *prepared.findings]
+    findings += [finding for each in matched for finding in each.findings]
     findings += [_unfit_flag(each) for each in matched if each.unfit.any()]
     for predictor, values in _measurements(design, columns):
         if (outside := outside_range(predictor, values)).any():
             text = f"{predictor.name} is outside the model's range ({range_text(predictor)})"
             remarks.append((outside, text))
         findings += _batch_findings(predictor, values, options)
+    if prepared.steps:
+        return _in_every_row(prepared, columns, remarks, tuple(findings))
     return NewPatients(columns, _notes(remarks, len(table)), tuple(findings), table.rows)
+
+
+def _in_every_row(
+    prepared: Prepared, columns: Columns, remarks: list[_Remark], findings: tuple[Problem, ...]
+) -> NewPatients:
+    """Put back the rows that preparation took away, with no values and the reason."""
+    rows = prepared.raw.rows
+    kept = np.isin(rows, prepared.table.rows)
+
+    def spread(values: np.ndarray, elsewhere: float) -> np.ndarray:
+        whole = np.full(len(rows), elsewhere)
+        whole[kept] = values
+        return whole
+
+    own = [(each.table.rows, f"left out: {each.reason}") for each in prepared.removed]
+    said: list[_Remark] = [(np.isin(rows, some), text) for some, text in (*own, *prepared.remarks)]
+    said += [(spread(chosen, False), texts) for chosen, texts in remarks]
+    columns = {name: spread(values, np.nan) for name, values in columns.items()}
+    return NewPatients(columns, _notes(said, len(rows)), findings, rows, np.flatnonzero(~kept))
 
 
 def _batch_findings(

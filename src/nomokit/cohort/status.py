@@ -106,8 +106,17 @@ class StatusColumn:
             12,
         )
 
-    def coding(self, named: Coding, timed: bool, strict: bool = True) -> Coding:
-        """Every value's meaning. `strict` stops on a named value that no patient has."""
+    def coding(
+        self,
+        named: Coding,
+        timed: bool,
+        strict: bool = True,
+        elsewhere: Sequence["StatusColumn"] = (),
+    ) -> Coding:
+        """Every value's meaning.
+
+        `strict` stops on a named value that nobody has, here or in the rows left out `elsewhere`.
+        """
         if not named.event:
             return self._evident(named)
         groups = tuple(map(self._as_spelt, (named.event, named.competing, named.censored)))
@@ -124,6 +133,7 @@ class StatusColumn:
         if strict or not event or len(rest) > 1:
             # Where all else is 0 or no, a competing event that nobody had cannot be a misspelling.
             excused = groups[1] if all(value.truth == 0 for value in rest) else []
+            excused = [*excused, *(n for n in named.values if any(c.has(n) for c in elsewhere))]
             for option, group in zip(("event", "competing", "censored"), groups, strict=True):
                 self._require([name for name in group if name not in excused], option, named)
         unclear = [v for v in rest if v.truth != 0] if censored else rest[1:] and rest
@@ -148,9 +158,12 @@ class StatusColumn:
         )
         return [text for texts in alike for text in texts]
 
+    def has(self, name: str) -> bool:
+        return any(value.is_among([name]) for value in self._values)
+
     def _require(self, names: list[str], option: str, named: Coding) -> None:
         for name in names:
-            if not any(value.is_among([name]) for value in self._values):
+            if not self.has(name):
                 raise DataError(
                     f"No patient has {name!r} in column {self._name!r}."
                     f"{suggestion(name, _texts(self._values))} It holds {self._listed}.",
@@ -204,6 +217,13 @@ class StatusColumn:
         return Coding(
             _texts(found[0]), _texts(found[1]) or model.competing, _texts(found[2] + rest)
         )
+
+    def events_under(self, coding: Coding, named: Coding) -> int | None:
+        """The events among rows that had no part in the coding; None if it explains none."""
+        if not any(map(self.has, self._as_spelt((*coding.values, *named.values)))):
+            return None
+        event = self._as_spelt((*coding.event, *named.event))
+        return sum(value.size for value in self._values if value.is_among(event))
 
     def statuses(self, coding: Coding) -> Statuses:
         """One code a row, NO_OUTCOME where it is missing."""

@@ -11,7 +11,8 @@ from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.follow_up import FollowUp, in_unit, read_follow_up, unit_named
 from nomokit.cohort.mapping import NameMap, read_map
 from nomokit.cohort.matching import match_inputs, without_value
-from nomokit.cohort.outcomes import KnownOutcomes, observe
+from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
+from nomokit.cohort.preparing import Prepared, read_prepared
 from nomokit.cohort.shift import scale_findings
 from nomokit.cohort.status import Coding
 from nomokit.errors import DataError, OptionError
@@ -23,7 +24,7 @@ from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import CohortOptions
 from nomokit.tables.column_types import Typed, as_numbers
 from nomokit.tables.labels import with_labels
-from nomokit.tables.reading import Source, read_table, require_rows
+from nomokit.tables.reading import Source, require_rows
 from nomokit.tables.spelling import name_key
 from nomokit.tables.table import Table, rows_named
 from nomokit.wording import number
@@ -61,12 +62,13 @@ def validation_cohorts(
     _refuse_other_kind(fitted, response)
     extras = [*risks, *groupings, *([options.id] if options.id else [])]
     wanted = [*response.columns, *extras, *(names.column_for(each.name) for each in inputs)]
-    table = read_table(source, options, [*wanted, *options.auxiliary])
-    table = with_labels(table, options, strict=False)
+    prepared = read_prepared(source, options, [*wanted, *options.auxiliary], only_wanted=True)
+    table = with_labels(prepared.table, options, strict=False)
     table.require(response.columns, _ASK_FOR_OUTCOME)
     table.require([*extras, *(options.auxiliary if needs_auxiliaries else ())])
     require_rows(table)
-    observed = _observed(table, response, own, options)
+    refuse_idle_date_order(response, options)
+    observed = _observed(table, response, own, options, prepared)
     return tuple(
         _with_risks(observed, model, options, groupings)
         if isinstance(model, str)
@@ -104,14 +106,18 @@ def _is_own(name: str | None, own: str | None) -> bool:
 
 
 def _observed(
-    table: Table, response: Response, own: Outcome | None, options: CohortOptions
+    table: Table,
+    response: Response,
+    own: Outcome | None,
+    options: CohortOptions,
+    prepared: Prepared,
 ) -> KnownOutcomes:
     response = response.renamed({name: table.column(name).name for name in response.columns})
     follow_up = _follow_up(table, response, own, options) if response.time else None
     recorded = Coding()
     if own is not None and _is_own(response.status, own.status):
         recorded = Coding(own.event, own.competing, own.censored)
-    observed = observe(table, response, options, follow_up, recorded)
+    observed = observe(table, response, options, follow_up, recorded, prepared)
     label = observed.outcome.label or (own.label if own else "")
     return replace(observed, outcome=replace(observed.outcome, label=label))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Floats
-from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.cohort import Cause, Cohort, Exclusion
 from nomokit.evaluation.patients import MissingDataSplit
 from nomokit.fitting.censoring import SAME_RATES, uncensored_before
 from nomokit.model.predictors import Categorical, Numeric, Predictor
@@ -49,11 +49,21 @@ class Flow:
 
     name: str
     read: int
-    without_outcome: int
-    dropped: int
+    exclusions: tuple[Exclusion, ...]
     imputed: int
     used: Group
     parts: tuple[Group, ...] = ()
+
+    def lost_to(self, *causes: Cause) -> int:
+        return sum(each.patients for each in self.exclusions if each.cause in causes)
+
+    @property
+    def without_outcome(self) -> int:
+        return self.lost_to(Cause.NO_OUTCOME)
+
+    @property
+    def dropped(self) -> int:
+        return self.lost_to(Cause.NO_PREDICTOR)
 
 
 def group_of(name: str, cohort: Cohort) -> Group:
@@ -73,10 +83,17 @@ def group_of(name: str, cohort: Cohort) -> Group:
 
 def flow_of(read: Cohort, kept: Cohort, parts: Sequence[Group] = ()) -> Flow:
     used, imputed = group_of(read.name, kept), int(kept.incomplete.sum())
-    dropped = len(read) - len(kept)
-    return Flow(
-        read.name, read.rows_read, read.without_outcome, dropped, imputed, used, tuple(parts)
+    gaps = (
+        Exclusion("No outcome", read.without_outcome, read.events_without_time, Cause.NO_OUTCOME),
+        Exclusion(
+            "Lacking a predictor",
+            len(read) - len(kept),
+            read.events - kept.events,
+            Cause.NO_PREDICTOR,
+        ),
     )
+    exclusions = (*read.filtered, *(each for each in gaps if each.patients))
+    return Flow(read.name, read.rows_read, exclusions, imputed, used, tuple(parts))
 
 
 def by_outcome(cohort: Cohort, p_values: bool) -> Description:

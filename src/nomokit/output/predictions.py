@@ -31,6 +31,8 @@ def prediction_table(model: Model, patients: NewPatients) -> pd.DataFrame:
             scored = _scored(model, columns, block.stop - start)
         for name, values in scored.items():
             numbers[name][block] = values
+    for values in numbers.values():
+        values[patients.left_out] = np.nan
     score = numbers["linear_predictor"]
     if scale := points_scale(model):
         numbers["points"] = scale.total(score)
@@ -78,6 +80,7 @@ def _complete(columns: Columns, rows: int) -> Bools:
 def _notes(model: Model, patients: NewPatients, score: Floats) -> "pd.Series[str]":
     notes = pd.Series(patients.notes, dtype=str)
     overflowed = np.isnan(score) & _complete(patients.columns, len(score))
+    overflowed[patients.left_out] = False
     notes[overflowed] = (notes[overflowed] + f"; {_OVERFLOW}").str.removeprefix("; ")
     if not model.risk_horizons:
         notes = (no_risk_reason(model) + " " + notes).str.rstrip()

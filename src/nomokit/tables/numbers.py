@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from nomokit.arrays import Bools, Floats
 from nomokit.errors import DataError
 from nomokit.problems import Problem, Remedy, note
-from nomokit.tables.remedies import as_missing
+from nomokit.tables.remedies import as_missing, numbers_within
 from nomokit.tables.spelling import UNKNOWN, plain, tidy
 from nomokit.tables.table import Column, DecimalMark, Notation, Texts
 from nomokit.wording import count, quoted
@@ -74,8 +74,16 @@ class Numbers:
     def infinite(self) -> Bools:
         return (self.values > LARGEST) | (self.values < -LARGEST)
 
-    def checked(self) -> Floats:
-        """The values, if every cell is a finite number or missing."""
+    @property
+    def unfit(self) -> Bools:
+        """The cells that are neither usable nor missing."""
+        return self.stray | self.doubtful | self.infinite
+
+    def checked(self, preparable: bool = True) -> Floats:
+        """The values, if every cell is a finite number or missing.
+
+        `preparable` says that the table's verb has --derive, which a remedy may then use.
+        """
         column = self.column
         subject, cite = f"Column {column.name!r}", column.cite
         if self.stray.any():
@@ -85,7 +93,8 @@ class Numbers:
                 code="text-among-numbers",
                 column=column.name,
                 rows=column.rows[self.stray],
-                remedies=as_missing(column, self.stray),
+                remedies=as_missing(column, self.stray)
+                + (numbers_within(column, self.stray) if preparable else []),
             )
         if self.doubtful.any():
             raise DataError(

@@ -43,7 +43,10 @@ def read_plain(
     return PlainTable(
         table.name,
         table.rows,
-        {n: read[n].checked() if n in read else np.full(len(table), np.nan) for n in numbers},
+        {
+            n: read[n].checked(preparable=False) if n in read else np.full(len(table), np.nan)
+            for n in numbers
+        },
         {n: _texts(table.column(n)) if table.has(n) else [None] * len(table) for n in texts},
         table.findings + tuple(finding for each in read.values() for finding in each.findings),
     )

@@ -1,7 +1,6 @@
 """Any source to a `Table`. Each format's library is imported only when it is needed."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 from nomokit import limits
 from nomokit.errors import DataError, OptionError
 from nomokit.problems import Remedy
-from nomokit.spec.reading import ReadOptions
+from nomokit.spec.reading import InspectOptions, ReadOptions
+from nomokit.spec.steps import Derive
 from nomokit.tables.spelling import name_key, value_key
 from nomokit.wording import suggestion
 
@@ -110,11 +110,19 @@ def _refuse_idle(options: ReadOptions, takes: tuple[str, ...], subject: str) -> 
 def _with_notation(table: "Table", options: ReadOptions) -> "Table":
     everywhere: set[str] = set()
     by_column: dict[str, frozenset[str]] = {}
+    steps = options.prepare if isinstance(options, InspectOptions) else ()
+    derived = [step.column for step in steps if isinstance(step, Derive)]
+    known = {name_key(name) for name in (*table.names, *derived)}
     for entry in options.missing_codes:
-        if own := re.fullmatch(r"(\D.*?):(.+)", entry):
-            table.require([own[1]], f"Correct --missing-codes {entry}.")
-            key = name_key(own[1])
-            by_column[key] = by_column.get(key, frozenset()) | {value_key(own[2])}
+        # A name may hold a colon itself, so each is tried.
+        splits = [
+            (entry[:at], entry[at + 1 :]) for at in range(1, len(entry) - 1) if entry[at] == ":"
+        ]
+        if own := [(name_key(name), code) for name, code in splits if name_key(name) in known]:
+            key, code = own[-1]
+            by_column[key] = by_column.get(key, frozenset()) | {value_key(code)}
+        elif splits and not entry[0].isdigit():  # 99:99 may be a time of day.
+            table.require([splits[0][0]], f"Correct --missing-codes {entry}.")
         else:
             everywhere.add(value_key(entry))
     notation = replace(table.notation, missing_codes=frozenset(everywhere))

@@ -60,7 +60,9 @@ class Column:
     """Cells, and what their source declares about them.
 
     `dated` numbers are days since 1970. `order` is a declared category's levels. `value_labels`
-    gives the label of each code's key, in the source's order.
+    gives the label of each code's key, in the source's order. A column `made` by a step of
+    preparation has its own notation. If the step `rescaled` it, its name no longer tells its unit.
+    `chosen_from` names the file's columns, if its texts are their cells and nothing else.
     """
 
     cells: Floats | Texts
@@ -72,6 +74,9 @@ class Column:
     name: str = ""
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     notation: Notation = Notation()
+    made: bool = False
+    rescaled: bool = False
+    chosen_from: tuple[str, ...] = ()
     _found: list[Distinct] = field(default_factory=list, init=False)
 
     def __len__(self) -> int:
@@ -206,26 +211,48 @@ class Table:
 
     def at(self, place: int) -> Column:
         if place not in self._fetched:
-            name, notation = self.names[place], self.notation
-            if own := self.missing_by_column.get(name_key(name)):
+            name, notation, column = self.names[place], self.notation, self.fetch(place)
+            if column.made:
+                notation = column.notation
+            elif own := self.missing_by_column.get(name_key(name)):
                 notation = replace(notation, missing_codes=notation.missing_codes | own)
-            self._fetched[place] = replace(
-                self.fetch(place), name=name, rows=self.rows, notation=notation
-            )
+            self._fetched[place] = replace(column, name=name, rows=self.rows, notation=notation)
         return self._fetched[place]
+
+    def with_column(self, name: str, column: Column) -> "Table":
+        """The table with a made column, in the place of any that has its name.
+
+        Missing codes describe the file, and a result that equals one is still a value. Only those
+        that name a new column apply to it.
+        """
+        new = not self.has(name)
+        place = len(self.names) if new else self.names.index(self.column(name).name)
+        codes = column.notation.missing_codes
+        codes |= self.missing_by_column.get(name_key(name), frozenset()) if new else frozenset()
+        made = replace(column, made=True, notation=replace(column.notation, missing_codes=codes))
+        table = replace(
+            self,
+            names=(*self.names, name) if new else self.names,
+            fetch=lambda at: made if at == place else self.at(at),
+        )
+        # So that a column is read once, and not once for each step.
+        table._fetched.update({at: each for at, each in self._fetched.items() if at != place})
+        return table
 
     def keeping(self, chosen: Bools) -> "Table":
         if chosen.all():
             return self
 
+        places = np.flatnonzero(chosen)
+
         def fetch(place: int) -> Column:
             column = self.at(place)
             cells: Texts = column.cells
-            return replace(
-                column, cells=cells[chosen] if column.stores_numbers else cells.filter(chosen)
-            )
+            # NumPy is quicker by position, and Arrow by mask.
+            kept = cells.take(places) if column.stores_numbers else cells.filter(chosen)
+            return replace(column, cells=kept)
 
-        return replace(self, rows=self.rows[chosen], fetch=fetch)
+        return replace(self, rows=self.rows.take(places), fetch=fetch)
 
 
 def rows_named(rows: Ints) -> str:

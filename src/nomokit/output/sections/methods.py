@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from nomokit.cohort.cohort import Cause, Exclusion
 from nomokit.evaluation.describing import Flow
 from nomokit.evaluation.optimism import Internal
 from nomokit.evaluation.patients import Patients
@@ -53,14 +54,23 @@ def on_outcome(outcome: Outcome, horizons: Sequence[float]) -> str:
 
 def on_rows(flow: Flow, patients: Patients, terms: str) -> str:
     """`terms` names those whose likelihood guided any imputation."""
-    lost = [f"{flow.without_outcome:,} had no outcome"] * bool(flow.without_outcome)
-    lost += [f"{flow.dropped:,} lacked a predictor"] * bool(flow.dropped)
+    lost = [_on_exclusion(each) for each in flow.exclusions if each.patients]
     size, events = count(flow.used.patients, "patient"), count(flow.used.events, "event")
     said = f"All {size} in {flow.name}, with {events}, were analysed."
     if lost:
         read = f"Of {count(flow.read, 'row')} in {flow.name}"
-        said = f"{read}, {listing(lost)}, leaving {size} with {events}."
+        said = f"{read}, {listing(lost, len(lost))}, leaving {size} with {events}."
     return " ".join(filter(None, [said, _on_imputation(patients, terms), _on_losses(patients)]))
+
+
+def _on_exclusion(exclusion: Exclusion) -> str:
+    size, events = exclusion.patients, exclusion.events
+    among = "events unknown" if events is None else count(events, "event")
+    if exclusion.cause is Cause.NO_OUTCOME:
+        return f"{size:,} had no outcome" + f" (no time for {among})" * bool(events)
+    if exclusion.cause is Cause.NO_PREDICTOR:
+        return f"{size:,} lacked a predictor ({among})"
+    return f"{size:,} {'was' if size == 1 else 'were'} excluded as “{exclusion.reason}” ({among})"
 
 
 def _on_imputation(patients: Patients, terms: str) -> str:

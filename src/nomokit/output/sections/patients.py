@@ -6,6 +6,7 @@ from functools import partial
 
 from pandas import DataFrame
 
+from nomokit.cohort.cohort import Cause
 from nomokit.evaluation.describing import Characteristic, Description, Flow, Group
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical
@@ -41,7 +42,12 @@ def patients_part(
         _table(name, _CAPTIONS[name].format(whose), each, outcome) for name, each in shown.items()
     ]
     rows = [{"by": name} | row for name, each in shown.items() for row in _records(each)]
-    counts = [
+    return Part("Patients", blocks, {"patients": DataFrame(rows), "flow": _flow_frame(flows)})
+
+
+def _flow_frame(flows: Sequence[Flow]) -> DataFrame:
+    """One row a cohort. In a study with filters, one row for each exclusion follows those."""
+    totals = [
         {
             "cohort": f.name,
             "read": f.read,
@@ -51,7 +57,22 @@ def patients_part(
         | {"imputed": f.imputed, "analysed": f.used.patients, "events": f.used.events}
         for f in flows
     ]
-    return Part("Patients", blocks, {"patients": DataFrame(rows), "flow": DataFrame(counts)})
+    if not any(each.cause is Cause.FILTER for flow in flows for each in flow.exclusions):
+        return DataFrame(totals)
+    for row, flow in zip(totals, flows, strict=True):
+        row["filtered"] = flow.lost_to(Cause.FILTER, Cause.UNDECIDED)
+    excluded: list[dict[str, object]] = [
+        {
+            "cohort": flow.name,
+            "reason": each.reason,
+            "excluded": each.patients,
+            "excluded_events": each.events,
+        }
+        for flow in flows
+        for each in flow.exclusions
+    ]
+    frame = DataFrame(totals + excluded)
+    return frame.astype(dict.fromkeys(frame.columns.drop(["cohort", "reason"]), "Int64"))
 
 
 def _table(name: str, caption: str, described: Description, outcome: Outcome) -> Table:
