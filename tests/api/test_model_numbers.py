@@ -47,6 +47,13 @@ def test_the_curve_follows_the_baseline_through_every_stored_time():
     assert TIMED.predict(PATIENT, horizons=0.5)["upper_0.5"][0] == curve.upper[0]
 
 
+def test_a_fitted_curve_rises_through_the_risks_at_its_horizons():
+    model = nk.fit(patients(), "Surv(months, died) ~ age", horizons=36)
+    curve = model.curve({"age": 60}).set_index("time")
+    assert curve.risk.is_monotonic_increasing
+    assert curve.risk[36] == model.predict({"age": 60}).risk_36[0]
+
+
 @pytest.mark.parametrize(
     ("call", "code"),
     [

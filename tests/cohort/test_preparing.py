@@ -120,6 +120,7 @@ def test_a_filter_that_cannot_be_meant_is_reported():
     assert codes(cohort_of(table, where=["stage != 'I'", "stage not in ('I', 'II')"])) == []
     assert failure(lambda: cohort_of(table, where=["age"])).code == "not-a-condition"
     assert failure(lambda: cohort_of(table, where=["stage == III"])).code == "column-not-found"
+    assert failure(lambda: prepared(table, {"column": " ", "value": "1"})).code == "bad-step"
     assert len(cohort_of(table, where=["smoker"])) == (table.smoker == "yes").sum()
 
 
@@ -151,6 +152,7 @@ def test_a_code_for_unknown_is_flagged_though_a_step_hides_it():
     table = with_cells(patients(), "age", {3: 999})
     assert codes(cohort_of(table, "died ~ old", derive=["old = age > 65"])) == ["far-values"]
     assert codes(cohort_of(table, "died ~ age", derive=["old = age > 65"])) == ["far-values"]
+    assert codes(nk.inspect(table, where=["age >= 40"])) == ["far-values"]
     assert codes(cohort_of(table, derive=["age = ifelse(age == 999, NA, age)"])) == []
 
 

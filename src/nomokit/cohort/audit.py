@@ -16,7 +16,16 @@ _NINES = [9, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999,
 _CODES = np.array([*_NINES, *(-code for code in _NINES), -1, -7, -8])
 _BLOCK = 1 << 15
 """Rows hashed at a time, few enough to stay in the cache."""
+_TOLD_ONCE = ("far-values", "read-as-missing")
 _Hashes = NDArray[np.uint64]
+
+
+def once_each(findings: Sequence[Problem]) -> tuple[Problem, ...]:
+    """A step and the model may both read a column, and tell the same of it for different rows."""
+    told = {
+        (each.code, each.column) if each.code in _TOLD_ONCE else each: each for each in findings
+    }
+    return tuple(told.values())
 
 
 def far_values(column: Column, values: Floats) -> tuple[Problem, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nomokit.arrays import Floats
-from nomokit.cohort.audit import far_values, repeated_patients
+from nomokit.cohort.audit import far_values, once_each, repeated_patients
 from nomokit.cohort.candidates import unfit_as
 from nomokit.cohort.preparing import read_prepared
 from nomokit.errors import NomokitError
@@ -79,9 +79,7 @@ def inspect_table(source: Source, options: InspectOptions) -> Inspected:
         ColumnSummary(column.name, each.read_as, _missing(column, each), each.text, column.label)
         for column, each in pairs
     )
-    return Inspected(
-        table.name, len(table), summaries, tuple(dict.fromkeys(findings)), tuple(pairs)
-    )
+    return Inspected(table.name, len(table), summaries, once_each(findings), tuple(pairs))
 
 
 def _reading(column: Column, options: InspectOptions) -> _Reading:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, Floats, Statuses
+from nomokit.cohort.audit import once_each
 from nomokit.cohort.cohort import Cohort, Exclusion
 from nomokit.cohort.follow_up import FollowUp, without_rounding_error
 from nomokit.cohort.preparing import Prepared, Removed
@@ -21,8 +22,6 @@ from nomokit.tables.identifiers import refuse_repeated_ids
 from nomokit.tables.remedies import leaving_out
 from nomokit.tables.table import Table, rows_named
 from nomokit.wording import count, listing
-
-_TOLD_ONCE = ("far-values", "read-as-missing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,18 +74,10 @@ class KnownOutcomes:
             groups={name: each.values for name, each in groups.items()},
             auxiliaries=tuple(each.predictor for each in auxiliaries),
             auxiliary_columns={each.predictor.name: each.values for each in auxiliaries},
-            findings=_once_each((*self.findings, *said, *findings)),
+            findings=once_each((*self.findings, *said, *findings)),
             filtered=self.filtered,
             events_without_time=self.events_without_time,
         )
-
-
-def _once_each(findings: Sequence[Problem]) -> tuple[Problem, ...]:
-    """A step and the model may both read a column, and tell the same of it for different rows."""
-    told = {
-        (each.code, each.column) if each.code in _TOLD_ONCE else each: each for each in findings
-    }
-    return tuple(told.values())
 
 
 def named_coding(response: Response, options: CohortOptions) -> Coding:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from nomokit.errors import OptionError
 from nomokit.expressions import Expression, parse
 from nomokit.spec.steps import Derive, Keep, Recode, Step
 from nomokit.tables.spelling import name_key
@@ -25,6 +26,12 @@ class Planned:
 
 
 def planned(step: Step) -> Planned:
+    if not isinstance(step, Keep) and not name_key(step.column):
+        raise OptionError(
+            f"A step's column is {step.column!r}. Give it a name.",
+            code="bad-step",
+            option="prepare",
+        )
     if isinstance(step, Recode):
         return Planned(step, None)
     return Planned(step, parse(step.value if isinstance(step, Derive) else step.keep))

@@ -36,10 +36,10 @@ def prediction_table(model: Model, patients: NewPatients) -> pd.DataFrame:
     score = numbers["linear_predictor"]
     if scale := points_scale(model):
         numbers["points"] = scale.total(score)
-    table = pd.DataFrame(numbers, copy=False)
     after_risks = 2 + max(len(model.risk_horizons or model.horizons), 1)
-    table.insert(after_risks, "note", _notes(model, patients, score))
-    return table
+    ordered: list[tuple[str, object]] = list(numbers.items())
+    ordered.insert(after_risks, ("note", _notes(model, patients, score)))
+    return pd.DataFrame(dict(ordered), copy=False)
 
 
 def csv_blocks(table: pd.DataFrame) -> Iterator[bytes]:
