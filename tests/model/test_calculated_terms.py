@@ -54,14 +54,14 @@ def test_the_fit_equals_one_on_precomputed_columns(model):
     np.testing.assert_allclose(model.value.coefficients, plain.value.coefficients, rtol=1e-7)
     np.testing.assert_allclose(model.predict(TABLE).risk, plain.predict(BY_HAND).risk, rtol=1e-7)
     assert list(model.inputs) == ["age", "weight", "height", "stage", "psa"]
-    names = ("(age / 10)^-2", "age^0.5 * log(age)", "weight / height^2", 'stage == "iv"')
+    names = ("(age / 10)^-2", "age^0.5 * log(age)", "weight / height^2", 'stage == "IV"')
     assert model.value.design.names == (*names, "psa", "psa'", "psa''")
 
 
 def test_a_fractional_polynomial_has_one_axis_one_curve_and_ratios_in_years(model):
     value = model.value
     axes = [effect.title for effect in points_scale(value).effects]
-    assert axes == ["age", "weight / height^2", 'stage == "iv"', "psa"]
+    assert axes == ["age", "weight / height^2", 'stage == "IV"', "psa"]
     assert [curve.predictor.name for curve in effect_curves(value)] == ["age", "psa"]
     _, age, _, late, *_ = contrasts(value)
     high, low = map(float, age.change.split(" vs "))

@@ -1,4 +1,4 @@
-"""Follow-up times, from a column of durations or two of dates, and their unit."""
+"""Follow-up times, from a column of durations, two of dates or an expression, and their unit."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,7 +8,10 @@ import pandas as pd
 
 from nomokit.arrays import Floats
 from nomokit.cohort.audit import far_values
-from nomokit.errors import DataError
+from nomokit.cohort.computing import Computed, compute
+from nomokit.cohort.time_units import unit_of
+from nomokit.errors import DataError, OptionError
+from nomokit.expressions import Expression, Kind
 from nomokit.model.formula import Response
 from nomokit.model.outcome import DAYS_IN, TimeUnit
 from nomokit.problems import Problem, Remedy, flag
@@ -81,6 +84,8 @@ def in_unit(unit: TimeUnit) -> Remedy:
 def read_follow_up(table: Table, response: Response, options: CohortOptions) -> FollowUp:
     """Durations in the stated or evident unit; the time between two dates in days."""
     assert response.time is not None
+    if response.expression:
+        return _calculated(response.expression, table, options)
     column = table.column(response.time)
     if response.start is not None:
         return _between(table.column(response.start), column, options)
@@ -102,7 +107,7 @@ def read_follow_up(table: Table, response: Response, options: CohortOptions) -> 
             rows=column.rows[negative],
             remedies=as_missing(column, negative),
         )
-    evident = unit_named(column.unit, column.label, "" if column.rescaled else column.name)
+    evident = _unit_of_column(column)
     findings = numbers.findings + far_values(column, times)
     if evident and options.time_unit not in (None, evident):
         message = f"Column {column.name!r} seems to be in {evident}, but was read as "
@@ -116,6 +121,53 @@ def read_follow_up(table: Table, response: Response, options: CohortOptions) -> 
             ),
         )
     return FollowUp(times, options.time_unit or evident, findings)
+
+
+def _unit_of_column(column: Column) -> TimeUnit | None:
+    return unit_named(column.unit, column.label, "" if column.rescaled else column.name)
+
+
+def _calculated(expression: Expression, table: Table, options: CohortOptions) -> FollowUp:
+    computed = compute(expression, table, options.date_order)
+    columns, times = computed.operands.columns, computed.result.values
+    dated = {name for name, column in columns.items() if holds_dates(column)}
+    units = {n: "days" if n in dated else _unit_of_column(c) for n, c in columns.items()}
+    evident = unit_of(expression.root, units)
+    longest = 120 * DAYS_IN["years"] / DAYS_IN[evident] if dated and evident else np.inf
+    _check_calculated(computed, longest)
+    if evident and options.time_unit not in (None, evident):
+        raise OptionError(
+            f"{expression} is in {evident}, but --time-unit says {options.time_unit}. "
+            "It gives the unit of the result, so correct it or the expression.",
+            code="time-unit-contradicted",
+            option="time_unit",
+            remedies=[in_unit(evident)],
+        )
+    findings = computed.findings(~np.isnan(times), table, "formula")
+    return FollowUp(times, options.time_unit or evident, tuple(findings))
+
+
+def _check_calculated(computed: Computed, longest: float) -> None:
+    text, result = str(computed.expression), computed.result
+    if result.kind is not Kind.NUMBER:
+        raise DataError(
+            f"The time {text} gives {result.kind}, not durations. Write one that gives numbers, "
+            "as (last_seen - surgery) / 365.25 does.",
+            code="not-a-duration",
+        )
+    for code, fault, chosen in (
+        ("time-without-value", "cannot be worked out", computed.impossible),
+        ("negative-times", "is negative", result.values < 0),
+        ("follow-up-too-long", "is over 120 years", result.values > longest),
+    ):
+        if len(rows := computed.operands.table.rows[chosen]):
+            raise DataError(
+                f"The time {text} {fault} in {rows_named(rows)}. "
+                "Correct the values, or leave them empty.",
+                code=code,
+                column=computed.expression.columns[0],
+                rows=rows,
+            )
 
 
 def _between(start: Column, end: Column, options: CohortOptions) -> FollowUp:

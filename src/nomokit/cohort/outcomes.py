@@ -109,7 +109,8 @@ def named_coding(response: Response, options: CohortOptions) -> Coding:
 def refuse_idle_date_order(
     response: Response, options: CohortOptions, conditions: Sequence[str] = ()
 ) -> None:
-    if options.date_order and not (response.start or options.prepare or conditions):
+    reads_dates = response.start or response.expression or options.prepare or conditions
+    if options.date_order and not reads_dates:
         raise OptionError(
             "--date-order applies only to Surv(start, end, status), and to dates in expressions. "
             "Leave it out.",
@@ -150,6 +151,7 @@ def observe(
     unit = follow_up.unit if follow_up else None
     outcome = Outcome(kind, column.label, column.name, response.time, response.start, unit)
     outcome = replace(outcome, event=coding.event, competing=competing, censored=coding.censored)
+    outcome = replace(outcome, time_is_expression=response.expression is not None)
     without_time, status = status[~known & (status != NO_OUTCOME)], status[known]
     _require_contrast(outcome, status)
     findings = (

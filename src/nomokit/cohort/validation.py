@@ -16,6 +16,7 @@ from nomokit.cohort.preparing import Prepared, read_prepared
 from nomokit.cohort.shift import scale_findings
 from nomokit.cohort.status import Coding
 from nomokit.errors import DataError, OptionError
+from nomokit.expressions import parse
 from nomokit.model.formula import Response
 from nomokit.model.model import Model
 from nomokit.model.outcome import DAYS_IN, Outcome
@@ -80,7 +81,8 @@ def validation_cohorts(
 def _response_of(outcome: Outcome | None) -> Response | None:
     if outcome is None or outcome.status is None or (outcome.timed and outcome.time is None):
         return None
-    return Response(outcome.status, outcome.time, outcome.start)
+    expression = parse(str(outcome.time)) if outcome.time_is_expression else None
+    return Response(outcome.status, outcome.time, outcome.start, expression=expression)
 
 
 def _refuse_other_kind(models: Sequence[Model], response: Response) -> None:
@@ -103,6 +105,15 @@ def _refuse_other_kind(models: Sequence[Model], response: Response) -> None:
 
 def _is_own(name: str | None, own: str | None) -> bool:
     return name is not None and own is not None and name_key(name) == name_key(own)
+
+
+def _is_own_time(response: Response, own: Outcome) -> bool:
+    """Whether the time is the model's own column, or its own expression."""
+    if response.expression is None or not own.time_is_expression:
+        plain = response.expression is None and not own.time_is_expression and own.start is None
+        return plain and _is_own(response.time, own.time)
+    both = (response.expression, parse(str(own.time)))
+    return len({each.renamed({c: name_key(c) for c in each.columns}) for each in both}) == 1
 
 
 def _observed(
@@ -130,19 +141,20 @@ def _follow_up(
     if own is None:
         return read.converted(options.time_unit or "years") if response.start else read
     if response.start is None and options.time_unit is None:
-        column = table.column(str(response.time))
-        declared = unit_named(column.unit, column.label)
-        same = _is_own(column.name, own.time) and own.start is None
-        if same and (declared is None or own.time_unit in (None, declared)):
+        declared, subject = read.unit, str(response.time)
+        if response.expression is None:
+            column = table.column(str(response.time))
+            declared, subject = unit_named(column.unit, column.label), f"column {column.name!r}"
+        if _is_own_time(response, own) and (declared is None or own.time_unit in (None, declared)):
             return replace(read, unit=own.time_unit)
         if own.time_unit is not None:
             raise OptionError(
-                f"The model counts time in {own.time_unit}. Say what column {column.name!r} is in, "
+                f"The model counts time in {own.time_unit}. Say what {subject} is in, "
                 f"as in --time-unit {read.unit or 'months'}, and it will be converted.",
                 code="time-unit-needed",
-                column=column.name,
+                column=response.columns[0],
                 option="time_unit",
-                remedies=map(in_unit, DAYS_IN),
+                remedies=map(in_unit, [declared] if response.expression and declared else DAYS_IN),
             )
     if own.time_unit is None:
         raise OptionError(

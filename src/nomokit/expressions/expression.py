@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from nomokit.expressions.printing import printed
-from nomokit.expressions.tree import Name, Node, columns_of, with_columns
+from nomokit.expressions.tree import Name, Node, columns_of, with_leaves
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,12 @@ class Expression:
         return columns_of(self.root)
 
     def renamed(self, names: Mapping[str, str]) -> "Expression":
-        def rename(column: Name) -> Node:
-            return replace(column, name=names.get(column.name, column.name))
+        def rename(leaf: Node) -> Node:
+            return (
+                Name(names.get(leaf.name, leaf.name), leaf.at) if isinstance(leaf, Name) else leaf
+            )
 
-        return replace(self, root=with_columns(self.root, rename))
+        return replace(self, root=with_leaves(self.root, rename))
 
     def titled(self, titles: Mapping[str, str]) -> str:
         """The text for readers: with these titles for its columns, and no backquotes."""

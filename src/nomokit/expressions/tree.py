@@ -82,8 +82,8 @@ def columns_of(node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Name)))
 
 
-def with_columns(node: Node, put: Callable[[Name], Node]) -> Node:
-    """The node with something else in place of each column."""
+def with_leaves(node: Node, put: Callable[[Node], Node]) -> Node:
+    """The node with what `put` gives in place of each column, number and text."""
     if isinstance(node, Call):
-        return replace(node, arguments=tuple(with_columns(part, put) for part in node.arguments))
-    return put(node) if isinstance(node, Name) else node
+        return replace(node, arguments=tuple(with_leaves(part, put) for part in node.arguments))
+    return put(node)

@@ -1,7 +1,7 @@
 """The expression inside an `I()`: what it may hold, and its value for a model's coded patients."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from nomokit.errors import FormulaError
 from nomokit.expressions import Expression, Kind, Result, Texts
 from nomokit.expressions.evaluation import evaluate_tree, typed_tree
 from nomokit.expressions.traits import can_fail, written_size
-from nomokit.expressions.tree import Call, Name, Node, is_call, walk
+from nomokit.expressions.tree import Call, Name, Node, Text, is_call, walk, with_leaves
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.wording import quoted, suggestion
 
@@ -84,6 +84,18 @@ class Calculation:
         inputs = [columns[name] for name in self.expression.columns]
         lacking = np.logical_or.reduce([np.isnan(values) for values in inputs])
         return np.where(lacking, np.nan, self.part(self.tree, columns, len(lacking)).values)
+
+    def respelt(self) -> Expression:
+        """With each level as its category spells it, for readers whose programs heed case."""
+        known = [level for levels in self.levels.values() for level in levels]
+        by_key = {self.key(level): level for level in known}
+
+        def spelt(leaf: Node) -> Node:
+            if not isinstance(leaf, Text) or leaf.value in known:
+                return leaf
+            return Text(by_key.get(self.key(leaf.value), leaf.value), leaf.at)
+
+        return replace(self.expression, root=with_leaves(self.expression.root, spelt))
 
     def check(self) -> None:
         """Refuse an expression that does not suit these inputs."""

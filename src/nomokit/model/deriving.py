@@ -39,17 +39,19 @@ def derived_predictors(
     for request in requests:
         if request.expression is None:
             continue
-        Calculation.of(request.expression, inputs).check()
+        calculation = Calculation.of(request.expression, inputs)
+        calculation.check()
         first, values = inputs[request.column], columns[request.column]
         if isinstance(first, Numeric):
             first = replace(first, range=(float(np.nanmin(values)), float(np.nanmax(values))))
         if is_curve_of(request, first):
             continue
-        label = derived_label(request.expression, inputs)
-        found[request] = Numeric(request.predictor, label, expression=request.expression)
-        if named.setdefault(request.predictor, found[request]) != found[request]:
+        expression = calculation.respelt()
+        name, label = expression.titled({}), derived_label(expression, inputs)
+        found[request] = Numeric(name, label, expression=expression)
+        if named.setdefault(name, found[request]) != found[request]:
             raise FormulaError(
-                f"Two predictors would both be named {request.predictor!r}. Rename a column.",
+                f"Two predictors would both be named {name!r}. Rename a column.",
                 code="name-clash",
                 option="formula",
             )

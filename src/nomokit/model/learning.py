@@ -56,7 +56,7 @@ def learn_design(
     products, bases = _with_shared_shapes(formula.terms), {}
     for request in dict.fromkeys(request for product in products for request in product):
         own = replace(request, expression=None) if request in derived else request
-        name = request.predictor if request in derived else request.column
+        name = derived[request].name if request in derived else request.column
         refuse_undefined(unshaped(own, name), bare, columns, rows)
         bases[request] = _basis(own, predictors[name], columns[name])
     terms = _with_margins([Term(tuple(bases[r] for r in product)) for product in products])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nomokit import limits
 from nomokit.errors import FormulaError
+from nomokit.model.calculations import Calculation
 from nomokit.model.deriving import is_curve_of
 from nomokit.model.design import Design
 from nomokit.model.file.expression_keys import check_derived, read_expression
@@ -77,11 +78,12 @@ class Vocabulary:
         if expression is None:
             return request
         check_derived(expression, self.predictors, key)
+        expression = Calculation.of(expression, self.predictors).respelt()
         numeric = [p for p in self.predictors.values() if isinstance(p, Numeric)]
         derived = next((p for p in numeric if p.expression == expression), None)
         if derived is None and is_curve_of(request, self.predictors[request.column]):
             return request
-        derived = derived or Numeric(request.predictor, expression=expression)
+        derived = derived or Numeric(expression.titled({}), expression=expression)
         clash = f"has the name of the predictor {derived.name!r}. Rename that one."
         require(self.predictors.setdefault(derived.name, derived) == derived, key, clash)
         return replace(request, column=derived.name, expression=None)
