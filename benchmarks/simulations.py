@@ -91,17 +91,36 @@ def imputation(run):
         run.row(term, f"{truth:g}", *cells)
 
 
-def _with_holes(rng, table):
-    """Each of the three real predictors lacks 30% of its values."""
+def _with_holes(rng, table, share=0.3):
+    """Each of the first three predictors lacks this share of its values."""
     return table.assign(
-        **{name: table[name].mask(rng.random(len(table)) < 0.3) for name in ("x0", "x1", "x2")}
+        **{name: table[name].mask(rng.random(len(table)) < share) for name in ("x0", "x1", "x2")}
     )
 
 
-def _corrected(rng, kind, select, rows, gaps=False):
+def _tested_with_gaps(rng, kind, share):
+    effects, (left, options) = np.array([0.8, 0.5, 0.0]), OUTCOMES[kind]
+    truth = nk.fit(normal_patients(rng, 50_000, effects, kind), f"{left} ~ x0 + x1", **options)
+    table = _with_holes(rng, normal_patients(rng, 400, effects, kind), share)
+    chosen = nk.fit(table, formula_for(kind, 3), select="backward", criterion="p", **options)
+    updated = nk.update(truth, table, bootstrap=0, progress=False, **options)
+    return {"selected": "x2" in set(chosen.coefficients.term), "updated": updated.method != "none"}
+
+
+def gaps(run):
+    run.header("Model, share missing", "Noise selected", "A true model updated")
+    for kind, share in product(MAIN, (0, 0.3, 0.5)):
+        found = run.trials(_tested_with_gaps, 400, kind, share).mean()
+        run.row(f"{kind}, {share:.0%}", *(f"{each:.1%}" for each in found))
+
+
+def _corrected(rng, kind, select, rows, holed=False):
     table = normal_patients(rng, rows, EFFECTS, kind)
     study = _develop(
-        _with_holes(rng, table) if gaps else table, kind, select, 50 if gaps else SELECTIONS[select]
+        _with_holes(rng, table) if holed else table,
+        kind,
+        select,
+        50 if holed else SELECTIONS[select],
     )
     own, at = _figures(study, "corrected"), study.value.internal.corrected.horizons[-1]
     youden = at.cutoffs[-1] if at.cutoffs else None
@@ -123,8 +142,8 @@ def correction(run):
     names = ("AUC or C", "Brier score", "Youden's sensitivity", "Slope (truth)", "Slope held")
     run.header("Model, selection, patients", *names)
     others = [("Fine-Gray", "none", 300), *((kind, "none", 300, True) for kind in MAIN)]
-    for kind, select, rows, *gaps in [*product(MAIN, SELECTIONS, (150, 300, 1000)), *others]:
-        found = run.trials(_corrected, 400, kind, select, rows, *gaps).mean()
+    for kind, select, rows, *holed in [*product(MAIN, SELECTIONS, (150, 300, 1000)), *others]:
+        found = run.trials(_corrected, 400, kind, select, rows, *holed).mean()
         cells = [
             f"{run.held(found[f'{name}_held'], '.1%', 0.92, 0.99)} "
             f"({run.held(found[f'{name}_flattered'], '.1%', high=0.05)})"
@@ -132,7 +151,7 @@ def correction(run):
         ]
         slope = run.held(found.slope, ".2f", found.true_slope - 0.2, found.true_slope + 0.2)
         cells += [f"{slope} ({found.true_slope:.2f})", f"{found.slope_held:.1%}"]
-        run.row(f"{kind}, {select}, {rows:,}{', with gaps' * len(gaps)}", *cells)
+        run.row(f"{kind}, {select}, {rows:,}{', with gaps' * len(holed)}", *cells)
 
 
 def _on_noise(rng, kind, select):
@@ -296,7 +315,17 @@ def cutoffs(run):
 
 TABLES = {
     each.__name__: each
-    for each in (imputation, correction, noise, large, cutoffs, follow_up, censoring, fine_gray)
+    for each in (
+        imputation,
+        gaps,
+        correction,
+        noise,
+        large,
+        cutoffs,
+        follow_up,
+        censoring,
+        fine_gray,
+    )
 }
 
 
