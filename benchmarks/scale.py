@@ -6,6 +6,7 @@ import sys
 import time
 from collections import Counter
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 
 from harness import process
@@ -17,23 +18,24 @@ COHORTS = {
     "Cox": (simulated.endometrial, "Surv(months, died) ~ . - age + rcs(age, 4)", {"horizons": 36}),
 }
 STEPS = {
-    "reading": ("develop", "development_cohort"),
-    "ordering": ("develop", "decide_on_gaps"),
-    "design": ("develop", "set_up"),
-    "fit": ("develop", "run_recipe"),
-    "metrics and smoothers": ("optimism", "judge"),
-    "200 resamples": ("optimism", "bootstrap"),
-    "univariable fits": ("develop", "univariable"),
-    "proportional hazards": ("develop", "check_hazards"),
-    "table of patients": ("develop", "by_outcome"),
+    "reading": ("studies.develop", "development_cohort"),
+    "ordering": ("studies.develop", "decide_on_gaps"),
+    "design": ("studies.develop", "set_up"),
+    "fit": ("studies.develop", "run_recipe"),
+    "metrics and smoothers": ("evaluation.optimism", "judge"),
+    "200 resamples": ("evaluation.optimism", "bootstrap"),
+    "univariable fits": ("studies.develop", "univariable"),
+    "proportional hazards": ("studies.develop", "check_hazards"),
+    "table of patients": ("studies.develop", "by_outcome"),
 }
 
 
 def measure(name, path, out):
-    """Run in a process of its own, so that the peak memory is this study's."""
+    """Run in a process of its own, set up as the command's is, so that the peak is this study's."""
     import nomokit as nk
-    import nomokit.studies.develop
+    from nomokit.api.memory import keep_freed_memory
 
+    keep_freed_memory()
     make, formula, options = COHORTS[name]
     make(2000, 1).to_csv(f"{out}.csv", index=False)
     nk.develop(f"{out}.csv", formula, bootstrap=2, **options).save(out)
@@ -50,7 +52,7 @@ def measure(name, path, out):
         return run
 
     for step, (module, function) in STEPS.items():
-        owner = getattr(nomokit.studies, module)
+        owner = import_module(f"nomokit.{module}")
         setattr(owner, function, watched(step, getattr(owner, function)))
     study = watched("all but saving", nk.develop)(path, formula, **options)
     watched("figures and reports", study.save)(out)

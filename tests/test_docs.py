@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and it names every option."""
+"""Today's and the released manuals' examples run. Today's links lead somewhere."""
 
 import re
 import shlex
@@ -20,18 +20,33 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def still_shown(released):
+    """Whether a page of today's manual starts with the same examples, which then run there."""
+    examples = examples_in(released)
+    return any(examples_in(page)[: len(examples)] == examples for page in PAGES)
+
+
+def examples_in(page):
+    return [each for each in BLOCK.findall(text_of(page)) if each[1] or each[0] in ("python", "sh")]
+
+
+RELEASED = [
+    page for page in sorted(ROOT.glob("tests/reference/manual-*/*")) if not still_shown(page)
+]
+
+
+@pytest.mark.parametrize("page", PAGES + RELEASED, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name in ("rotterdam", "gbsg", "wilms-trial3", "wilms-trial4"):
         nk.example(name).to_csv(f"{name}.csv", index=False)
     names = {}
-    for language, title, code in BLOCK.findall(text_of(page)):
+    for language, title, code in examples_in(page):
         if title:
             Path(title).write_text(code, encoding="utf-8")
         elif language == "python":
             exec(compile(code, page.name, "exec"), names)
-        elif language == "sh":
+        else:
             for line in code.replace("\\\n", " ").splitlines():
                 program, *words = shlex.split(line, comments=True)
                 assert program == "nomokit"

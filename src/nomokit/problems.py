@@ -50,7 +50,7 @@ class Problem:
 class Details(TypedDict):
     """What a problem is about, beside its message."""
 
-    code: NotRequired[str]
+    code: str
     remedies: NotRequired[Iterable[Remedy]]
     option: NotRequired[str | None]
     column: NotRequired[str | None]
@@ -60,7 +60,7 @@ class Details(TypedDict):
 def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Problem:
     rows = zip(range(MOST_ROWS), details.get("rows", ()), strict=False)
     return Problem(
-        details.get("code", ""),
+        details["code"],
         severity,
         message,
         tuple(details.get("remedies", ())),

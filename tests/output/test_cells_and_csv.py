@@ -108,7 +108,13 @@ def test_the_summary_leads_with_warnings_and_prints_any_text(monkeypatch, encodi
     monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
     text = "[/bold] :smile: \x1b[2J −1 ≤ 年"
     table = Table("", ["Model", text], [["Group"], [text, "0.7"]])
-    print_summary("Title", [note("Aside."), flag(text)], [text], table, "results/report.html")
+    print_summary(
+        "Title",
+        [note("Aside.", code="a"), flag(text, code="b")],
+        [text],
+        table,
+        "results/report.html",
+    )
     lines = stream.buffer.getvalue().decode(encoding).splitlines()
     assert lines[:2] == ["Title", f"Warning: [/bold] :smile:  [2J {expected}"]
     assert "\n".join(lines).count(expected) == 4

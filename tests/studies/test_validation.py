@@ -192,8 +192,7 @@ def test_an_update_in_months_does_not_make_that_column_count_as_years():
         model, gbsg, time_unit="months", method="intercept", bootstrap=0, **options
     ).model
     assert updated.horizons == (5,)
-    with pytest.raises(nk.OptionError, match="--time-unit"):
-        nk.validate(updated, gbsg, **options)
+    assert metric(nk.validate(updated, gbsg), "oe_ratio").estimate == pytest.approx(1)
 
 
 def test_models_in_other_units_are_compared_at_the_same_time():

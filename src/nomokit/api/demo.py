@@ -62,8 +62,11 @@ def demo_steps(name: str, out: str | PathLike[str]) -> list[Step]:
         if isinstance(value, str) and value.endswith(".csv"):
             write_file(data / value, example_csv(value.removesuffix(".csv")))
             return str(data / value)
+        if isinstance(value, str) and value.endswith(".toml"):
+            return str(write_file(data / value, (FOLDER / value).read_bytes()))
         return value
 
+    placed(DEMOS[name].tables)
     return [
         replace(
             step,

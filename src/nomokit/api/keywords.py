@@ -92,7 +92,7 @@ class _Resampling(TypedDict, total=False):
 
 class DevelopKeywords(FitKeywords, _Judging, _Resampling, total=False):
     holdout: float | str | None
-    split: File | None
+    split: Any
     centre: str | None
     shrink: bool
     external: Any

@@ -31,12 +31,18 @@ def models(
     """
     if template is not None:
         if name is not None:
-            raise OptionError("Give a model to show or a --template to copy, but not both.")
+            raise OptionError(
+                "Give a model to show or a --template to copy, but not both.",
+                code="idle-option",
+                option="template",
+            )
         return _template(template, out)
     if out is not None:
         raise OptionError(
             "--out saves a template, so add --template NAME. To save a model's equation, use "
-            "`nomokit export`."
+            "`nomokit export`.",
+            code="idle-option",
+            option="out",
         )
     return _listing() if name is None else _description(name)
 
@@ -72,6 +78,10 @@ def _template(name: str, out: str | PathLike[str] | None) -> Text:
     text = template_text(name)
     if out is not None:
         if os.path.lexists(os.path.expanduser(out)):
-            raise OutputError(f"{str(out)!r} exists, and may hold your work. Choose another name.")
+            raise OutputError(
+                f"{str(out)!r} exists, and may hold your work. Choose another name.",
+                code="output-exists",
+                option="out",
+            )
         write_file(out, text)
     return Text(text)

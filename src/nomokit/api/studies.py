@@ -4,6 +4,8 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nomokit.api.model import Model
@@ -75,6 +77,16 @@ class Development(Study):
     @property
     def model(self) -> Model:
         return Model(self.value.model)
+
+    def save_split(self, path: str | PathLike[str]) -> Path:
+        """Write each patient's `id` and part as CSV, for the `split` of another study."""
+        from nomokit.output.split import check_split_file
+        from nomokit.output.writing.files import write_file
+        from nomokit.output.writing.tables import csv_text
+
+        check_split_file(path, self.value.spec, self._run.inputs)
+        assert self.value.split is not None
+        return write_file(path, csv_text(self.value.split), self._run.inputs)
 
     @cached_property
     def summary(self) -> "Summary":

@@ -12,8 +12,8 @@ def demo(name: str = "breast", /, *, out: str = "nomokit-demo") -> None:
     Parameters
     ----------
     name
-        breast (survival), wilms (binary), colposcopy (LASSO), prostate (updating) or
-        renal (pooling).
+        breast (survival), wilms (binary), colposcopy (LASSO), prostate (updating),
+        registry (a study file) or renal (pooling).
     out
         The folder for the data and the results.
     """

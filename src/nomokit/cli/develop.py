@@ -11,6 +11,7 @@ def develop(
     /,
     *,
     out: str,
+    save_split: str | None = None,
     **options: Any,
 ) -> Findings:
     """Fit a model, validate it, draw its nomogram and write the report.
@@ -23,5 +24,7 @@ def develop(
         Such as "died ~ age + stage" or "Surv(years, died) ~ rcs(age, 4) + stage".
     out
         The folder for the results.
+    save_split
+        A CSV file, outside the results, to say which patients were held out. It needs --id.
     """
-    return run_task("develop", out, data=data, formula=formula, **options)
+    return run_task("develop", out, save_split, data=data, formula=formula, **options)

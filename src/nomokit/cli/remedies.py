@@ -58,7 +58,7 @@ def _for_file(remedy: Remedy, study: str) -> Iterator[str]:
     if not all(key in keys_of(file.task) for key in changed):
         return
     keys: Mapping[str, Any] = remedied(file.keys, remedy)
-    yield f"{remedy.label}, at the top of the study file:"
+    yield f"{remedy.label}. At the top of the study file, in place of any such line:"
     for key in changed:
         line = tomlkit.dumps({key: plain(keys[key])}).strip() if key in keys else f"# delete {key}"
         yield f"  {line}"

@@ -13,5 +13,5 @@ def sample_size(**options: Any) -> None:
     from nomokit.problems import note
 
     plan = api.sample_size(**options).value
-    assumptions = [note(assumption) for assumption in plan.assumptions]
+    assumptions = [note(assumption, code="assumption") for assumption in plan.assumptions]
     print_summary(plan.title, assumptions, [api.verdict(plan)], api.criteria_table(plan))

@@ -13,13 +13,14 @@ from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries, reason_to_leave_out, refuse_unfit_predictor
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.computing import compute
-from nomokit.cohort.follow_up import FollowUp, read_follow_up
+from nomokit.cohort.follow_up import FollowUp, for_horizons, read_follow_up
 from nomokit.cohort.lineage import fixed_by_filters, replacement_flags, restated, tied_to_outcome
 from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
 from nomokit.cohort.preparing import Prepared, read_prepared
 from nomokit.errors import DataError, FormulaError
 from nomokit.expressions import Expression, parse
 from nomokit.model.formula import Formula, Product, Response
+from nomokit.model.outcome import TimeUnit
 from nomokit.model.predictors import Numeric
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import CohortOptions
@@ -58,8 +59,12 @@ def development_cohort(
     options: CohortOptions,
     groupings: Sequence[str] = (),
     conditions: Sequence[str] = (),
+    unit: TimeUnit | None = None,
 ) -> DevelopmentCohort:
-    """Read, prepare and check patients. `conditions` are worked out for each, for a hold-out."""
+    """Read, prepare and check patients, with their times in `unit` if one is asked for.
+
+    `conditions` are worked out for each patient, for a hold-out.
+    """
     splits = [parse(text) for text in conditions]
     extras = [*groupings, *options.auxiliary, *([options.id] if options.id else [])]
     split_by = [name for each in splits for name in each.columns]
@@ -71,7 +76,7 @@ def development_cohort(
     formula = _as_spelt(formula, table)
     _refuse_reserved(formula, table, options)
     refuse_idle_date_order(formula.response, options, conditions)
-    follow_up = _follow_up(table, formula.response, options)
+    follow_up = _follow_up(table, formula.response, options, unit)
     observed = observe(table, formula.response, options, follow_up, prepared=prepared)
     truths, findings = _conditions(splits, observed.table, prepared, options)
     named = formula.predictor_columns
@@ -126,11 +131,15 @@ def _refuse_reserved(formula: Formula, table: Table, options: CohortOptions) -> 
             )
 
 
-def _follow_up(table: Table, response: Response, options: CohortOptions) -> FollowUp | None:
+def _follow_up(
+    table: Table, response: Response, options: CohortOptions, unit: TimeUnit | None
+) -> FollowUp | None:
     if response.time is None:
         return None
     follow_up = read_follow_up(table, response, options)
-    return follow_up.converted(options.time_unit or "years") if response.start else follow_up
+    if response.start:
+        return follow_up.converted(unit or options.time_unit or "years")
+    return for_horizons(follow_up, response, unit)
 
 
 def _roles(

@@ -34,11 +34,12 @@ _UNIT_OF = {word: unit for unit, words in _SPELLINGS.items() for word in words}
 
 @dataclass(frozen=True, eq=False)
 class FollowUp:
-    """Times, NaN where missing, in `unit` if that is known."""
+    """Times, NaN where missing, in `unit` if that is known; read in `was_in` if converted."""
 
     times: Floats
     unit: TimeUnit | None
     findings: tuple[Problem, ...] = ()
+    was_in: TimeUnit | None = None
 
     def converted(self, unit: TimeUnit) -> "FollowUp":
         assert self.unit is not None
@@ -47,7 +48,7 @@ class FollowUp:
         # By one division where it can be, so that 60 months is exactly 5 years.
         ratio = DAYS_IN[unit] / DAYS_IN[self.unit]
         times = self.times / ratio if ratio > 1 else self.times * round(1 / ratio, 10)
-        return FollowUp(times, unit, self.findings)
+        return FollowUp(times, unit, self.findings, self.was_in or self.unit)
 
 
 def without_rounding_error(times: Floats) -> Floats:
@@ -79,6 +80,22 @@ def unit_named(*texts: str) -> TimeUnit | None:
 
 def in_unit(unit: TimeUnit) -> Remedy:
     return Remedy(f"The times are in {unit}", sets={"time_unit": unit})
+
+
+def for_horizons(follow_up: FollowUp, response: Response, unit: TimeUnit | None) -> FollowUp:
+    """The times in the unit that the horizons name, if they name one."""
+    if unit is None:
+        return follow_up
+    if follow_up.unit is None:
+        raise OptionError(
+            f"--horizons is in {unit}, but the unit of {response.time!r} is not known. "
+            "Say what it is in, as in --time-unit days.",
+            code="time-unit-needed",
+            column=response.columns[0],
+            option="time_unit",
+            remedies=map(in_unit, DAYS_IN),
+        )
+    return follow_up.converted(unit)
 
 
 def read_follow_up(table: Table, response: Response, options: CohortOptions) -> FollowUp:

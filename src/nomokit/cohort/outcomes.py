@@ -17,9 +17,9 @@ from nomokit.model.outcome import KindName, Outcome
 from nomokit.model.predictors import Categorical
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import CohortOptions
+from nomokit.spec.section import leave_out
 from nomokit.tables.column_types import Typed, as_category
 from nomokit.tables.identifiers import refuse_repeated_ids
-from nomokit.tables.remedies import leaving_out
 from nomokit.tables.table import Table, rows_named
 from nomokit.wording import count, listing
 
@@ -91,7 +91,7 @@ def named_coding(response: Response, options: CohortOptions) -> Coding:
             "The outcome names its event with ==, and so does --event. Keep one.",
             code="event-named-twice",
             option="event",
-            remedies=leaving_out("event"),
+            remedies=[leave_out("event")],
         )
     for name in ("competing", "censored", "time_unit"):
         if response.time is None and getattr(options, name):
@@ -100,7 +100,7 @@ def named_coding(response: Response, options: CohortOptions) -> Coding:
                 f"Leave it out, or write Surv(time, {response.status}).",
                 code="option-not-applicable",
                 option=name,
-                remedies=leaving_out(name),
+                remedies=[leave_out(name)],
             )
     event = response.event or tuple(options.event)
     return Coding(event, tuple(options.competing), tuple(options.censored))
@@ -116,7 +116,7 @@ def refuse_idle_date_order(
             "Leave it out.",
             code="option-not-applicable",
             option="date_order",
-            remedies=leaving_out("date_order"),
+            remedies=[leave_out("date_order")],
         )
 
 
@@ -148,10 +148,12 @@ def observe(
         refuse_repeated_ids(table.column(options.id))
     competing = coding.competing or named.competing
     kind: KindName = "competing" if competing else "survival" if follow_up else "binary"
-    unit = follow_up.unit if follow_up else None
+    unit = (follow_up.was_in or follow_up.unit) if follow_up else None
     outcome = Outcome(kind, column.label, column.name, response.time, response.start, unit)
     outcome = replace(outcome, event=coding.event, competing=competing, censored=coding.censored)
     outcome = replace(outcome, time_is_expression=response.expression is not None)
+    if follow_up and follow_up.unit:
+        outcome = outcome.in_unit(follow_up.unit)
     without_time, status = status[~known & (status != NO_OUTCOME)], status[known]
     _require_contrast(outcome, status)
     findings = (

@@ -8,7 +8,7 @@ import numpy as np
 from nomokit.cohort.audit import far_values, repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
-from nomokit.cohort.follow_up import FollowUp, in_unit, read_follow_up, unit_named
+from nomokit.cohort.follow_up import FollowUp, for_horizons, in_unit, read_follow_up, unit_named
 from nomokit.cohort.mapping import NameMap, read_map
 from nomokit.cohort.matching import match_inputs, without_value
 from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
@@ -19,7 +19,7 @@ from nomokit.errors import DataError, OptionError
 from nomokit.expressions import parse
 from nomokit.model.formula import Response
 from nomokit.model.model import Model
-from nomokit.model.outcome import DAYS_IN, Outcome
+from nomokit.model.outcome import DAYS_IN, Outcome, TimeUnit
 from nomokit.model.predictors import Numeric
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import CohortOptions
@@ -41,10 +41,11 @@ def validation_cohorts(
     options: CohortOptions,
     groupings: Sequence[str] = (),
     needs_auxiliaries: bool = True,
+    unit: TimeUnit | None = None,
 ) -> tuple[Cohort, ...]:
     """One cohort for each model or column of risks, all with the same patients and outcome.
 
-    The first true model supplies the default outcome and the unit of time.
+    The first true model supplies the default outcome, and the unit of time unless `unit` does.
     """
     fitted = [model for model in models if isinstance(model, Model)]
     own = fitted[0].outcome if fitted else None
@@ -69,7 +70,11 @@ def validation_cohorts(
     table.require([*extras, *(options.auxiliary if needs_auxiliaries else ())])
     require_rows(table)
     refuse_idle_date_order(response, options)
-    observed = _observed(table, response, own, options, prepared)
+    response = response.renamed({name: table.column(name).name for name in response.columns})
+    follow_up = None
+    if response.time:
+        follow_up = for_horizons(_follow_up(table, response, own, options), response, unit)
+    observed = _observed(table, response, follow_up, own, options, prepared)
     return tuple(
         _with_risks(observed, model, options, groupings)
         if isinstance(model, str)
@@ -119,12 +124,11 @@ def _is_own_time(response: Response, own: Outcome) -> bool:
 def _observed(
     table: Table,
     response: Response,
+    follow_up: FollowUp | None,
     own: Outcome | None,
     options: CohortOptions,
     prepared: Prepared,
 ) -> KnownOutcomes:
-    response = response.renamed({name: table.column(name).name for name in response.columns})
-    follow_up = _follow_up(table, response, own, options) if response.time else None
     recorded = Coding()
     if own is not None and _is_own(response.status, own.status):
         recorded = Coding(own.event, own.competing, own.censored)
@@ -145,8 +149,10 @@ def _follow_up(
         if response.expression is None:
             column = table.column(str(response.time))
             declared, subject = unit_named(column.unit, column.label), f"column {column.name!r}"
-        if _is_own_time(response, own) and (declared is None or own.time_unit in (None, declared)):
-            return replace(read, unit=own.time_unit)
+        recorded = own.column_unit or own.time_unit
+        if _is_own_time(response, own) and (declared is None or recorded in (None, declared)):
+            read = replace(read, unit=recorded)
+            return read.converted(own.time_unit) if own.time_unit else read
         if own.time_unit is not None:
             raise OptionError(
                 f"The model counts time in {own.time_unit}. Say what {subject} is in, "

@@ -56,7 +56,7 @@ class Centres:
 def leave_centres_out(
     setup: Setup, recipe: Recipe, plan: Plan, spec: StudySpec, monitor: Monitor
 ) -> Centres | None:
-    if spec.testing.centre is None:
+    if not spec.testing.centre:
         return None
     cohort = setup.space.patients.cohort
     grouping = grouping_named(cohort, spec.testing.centre)

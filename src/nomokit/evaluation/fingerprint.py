@@ -16,12 +16,13 @@ _BLOCK = 1 << 14
 _MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
-def fingerprint(cohort: Cohort, model: Model) -> str:
+def fingerprint(cohort: Cohort, model: Model, scale: float = 1) -> str:
     """SHA-256 of sums over all the rows of the outcome and the model's inputs.
 
-    No row can be looked up in it. Saved models hold it, so it must never change.
+    Times are multiplied by `scale`. No row can be looked up in it.
+    Saved models hold it, so it must never change.
     """
-    columns, sums = list(_columns(cohort, model)), np.zeros(2, np.uint64)
+    columns, sums = list(_columns(cohort, model, scale)), np.zeros(2, np.uint64)
     for start in range(0, len(cohort), _BLOCK):
         rows = np.ones(min(_BLOCK, len(cohort) - start), np.uint64)
         for column in columns:
@@ -34,11 +35,10 @@ def fingerprint(cohort: Cohort, model: Model) -> str:
     return hashlib.sha256(f"{len(cohort)} {sums[0]} {sums[1]}".encode()).hexdigest()[:32]
 
 
-def _columns(cohort: Cohort, model: Model) -> Iterator[Floats]:
+def _columns(cohort: Cohort, model: Model, scale: float) -> Iterator[Floats]:
     yield (cohort.status == EVENT) * 1.0
     if cohort.time is not None:
-        theirs, own = cohort.outcome.time_unit, model.outcome.time_unit
-        yield cohort.time * (DAYS_IN[theirs] / DAYS_IN[own]) if theirs and own else cohort.time
+        yield cohort.time * scale
     read = {predictor.name: predictor for predictor in cohort.predictors}
     for predictor in model.design.inputs:
         coded, values = read[predictor.name], cohort.columns[predictor.name]
@@ -59,8 +59,11 @@ def remembering(model: Model, *cohorts: Cohort) -> Model:
 
 
 def was_fitted_to(model: Model, *cohorts: Cohort) -> bool:
-    known = model.origin.cohort_digests
-    return bool(known) and any(fingerprint(each, model) in known for each in _distinct(cohorts))
+    """An update may have changed the model's unit of time since, so each unit is tried."""
+    known, unit = model.origin.cohort_digests, cohorts[0].outcome.time_unit
+    scales = [DAYS_IN[unit] / days for days in DAYS_IN.values()] if unit else [1]
+    digests = (fingerprint(each, model, scale) for each in _distinct(cohorts) for scale in scales)
+    return bool(known) and any(digest in known for digest in digests)
 
 
 def _distinct(nested: Iterable[Cohort]) -> Iterable[Cohort]:

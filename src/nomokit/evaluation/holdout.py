@@ -1,19 +1,101 @@
-"""Which patients are held out for testing."""
+"""Which patients are held out for testing: a random share, a condition, or a saved split."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
+from pandas import DataFrame
 
+from nomokit.arrays import Floats
 from nomokit.cohort.cohort import Cohort
-from nomokit.evaluation.patients import Stream, generator
+from nomokit.cohort.development import DevelopmentCohort
+from nomokit.cohort.split_file import held_in, split_table
+from nomokit.errors import DataError
+from nomokit.evaluation.patients import MissingDataSplit, Stream, generator
+from nomokit.problems import Remedy
+from nomokit.spec.section import leave_out
+from nomokit.spec.study import StudySpec
+from nomokit.tables.table import rows_named
+from nomokit.wording import count
+
+Rule = Callable[[Cohort], Floats]
+"""Gives each patient 1 if held out, 0 if not, and NaN if that cannot be told."""
 
 
-def split(cohort: Cohort, share: float | None, seed: int) -> tuple[Cohort, Cohort | None]:
-    """Training and held-out patients, with each outcome divided in the same proportion."""
-    if not share:
-        return cohort, None
-    rng, held = generator(seed, Stream.SPLIT), np.zeros(len(cohort), np.bool_)
+@dataclass(frozen=True, eq=False)
+class Split:
+    """`table` names each patient's part, where there are both a hold-out and identifiers."""
+
+    training: Cohort
+    held: Cohort | None = None
+    table: DataFrame | None = None
+
+
+def split(read: DevelopmentCohort, gaps: MissingDataSplit, spec: StudySpec) -> Split:
+    if not spec.testing.holds_out:
+        return Split(gaps.kept)
+    rule, kept = _rule(read, spec), gaps.kept
+    held = rule(kept)
+    _refuse_unknown(kept, np.isnan(held), spec)
+    _refuse_one_sided(held, spec)
+    table = None
+    if read.id_column is not None:
+        # Those who lack a predictor get a part too, as another study may not need that predictor.
+        rows, parts = np.append(kept.rows, gaps.dropped.rows), np.append(held, rule(gaps.dropped))
+        table = split_table(read.identifiers(np.sort(rows)), parts[np.argsort(rows)])
+    return Split(kept.take(held == 0), replace(kept.take(held == 1), name="holdout"), table)
+
+
+def _rule(read: DevelopmentCohort, spec: StudySpec) -> Rule:
+    holdout = spec.testing.holdout
+    if holdout is None:
+        saved = held_in(spec.testing.split)
+        return lambda cohort: saved(read.identifiers(cohort.rows))
+    if isinstance(holdout, str):
+        return lambda cohort: next(iter(cohort.conditions.values()))
+    rng = generator(spec.analysis.seed, Stream.SPLIT)
+    return lambda cohort: _at_random(cohort, holdout, rng)
+
+
+def _at_random(cohort: Cohort, share: float, rng: np.random.Generator) -> Floats:
+    """Each outcome is divided in the same proportion."""
+    held = np.zeros(len(cohort))
     for status in np.unique(cohort.status):
         rows = np.flatnonzero(cohort.status == status)
-        held[rng.choice(rows, round(share * len(rows)), replace=False)] = True
-    return cohort.take(~held), replace(cohort.take(held), name="holdout")
+        held[rng.choice(rows, round(share * len(rows)), replace=False)] = 1
+    return held
+
+
+def _refuse_unknown(cohort: Cohort, unknown: np.ndarray, spec: StudySpec) -> None:
+    if not len(rows := np.sort(cohort.rows[unknown])):
+        return
+    who, condition = f"{count(len(rows), 'patient')} ({rows_named(rows)})", spec.testing.holdout
+    if condition is None:
+        raise DataError(
+            f"The split has no part for {who}, by their {spec.cohort.id!r}. Add them to it, or "
+            "save the split from the study that has more patients.",
+            code="not-in-split",
+            column=spec.cohort.id,
+            option="split",
+            rows=rows,
+        )
+    raise DataError(
+        f"--holdout {condition!r} cannot be told for {who}, as a value is missing. "
+        "Fill it in, or leave them out with --where.",
+        code="holdout-unknown",
+        option="holdout",
+        rows=rows,
+        remedies=[Remedy("Leave them out", adds={"where": [f"not is_missing({condition})"]})],
+    )
+
+
+def _refuse_one_sided(held: Floats, spec: StudySpec) -> None:
+    if held.all() or not held.any():
+        key = "split" if spec.testing.holdout is None else "holdout"
+        raise DataError(
+            f"--{key} holds out {'all' if held.any() else 'none'} of the "
+            f"{count(len(held), 'patient')}. Change it so that both parts have some.",
+            code="holdout-one-sided",
+            option=key,
+            remedies=[leave_out(key)],
+        )

@@ -134,6 +134,14 @@ def grouping_named(cohort: Cohort, name: str) -> Categorical:
     return next(each for each in cohort.groupings if each.name == name)
 
 
+def _short_of_horizons(cohort: Cohort, plan: Plan) -> str:
+    try:
+        check_horizons(cohort, plan.horizons.tolist())
+    except DataError:
+        return "its follow-up does not span the horizons"
+    return ""
+
+
 def by_subgroup(
     patients: Patients,
     predictions: Sequence[Predictions],
@@ -147,10 +155,7 @@ def by_subgroup(
             rows = np.flatnonzero(cohort.groups[grouping.name] == code)
             within, judged = patients.take(rows), None
             reason = too_few(len(rows), within.cohort.events, cohort.outcome.timed)
-            try:
-                check_horizons(within.cohort, plan.horizons.tolist())
-            except DataError:
-                reason = reason or "its follow-up does not span the horizons"
+            reason = reason or _short_of_horizons(within.cohort, plan)
             if not reason:
                 judged = judge(level, role, within, [each.take(rows) for each in predictions], plan)
             parts.append(

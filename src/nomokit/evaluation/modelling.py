@@ -91,10 +91,12 @@ def run_recipe(setup: Setup, recipe: Recipe, spec: StudySpec) -> Fitted:
             "These data do not show that any candidate predicts the outcome."
         )
         findings += (flag(said, code="nothing-selected"),)
+    # Whoever uses the model must know of an input that preparation changed under its own name.
+    replaced = (f for f in space.patients.cohort.findings if f.code == "predictor-replaced")
     origin = Origin(
         "developed",
         history=_history(space, recipe, trained),
-        limits=tuple(finding.message for finding in findings),
+        limits=tuple(finding.message for finding in (*findings, *replaced)),
         no_interval=_no_interval(recipe),
     )
     model = model_from(space, trained.fits, setup.horizons, origin_for(space.patients, origin))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Step:
-    """One verb. A word that ends in .csv names an example table; `folder` is inside the results."""
+    """One verb. A word that ends in .csv or .toml names an example; `folder` is in the results."""
 
     verb: str
     arguments: tuple[str, ...]
@@ -16,8 +16,11 @@ class Step:
 
 @dataclass(frozen=True)
 class Demo:
+    """`tables` are those that only a study file names."""
+
     about: str
     steps: tuple[Step, ...]
+    tables: tuple[str, ...] = ()
 
 
 _PROSTATE = {"outcome": "cancer", "missing": "drop", "thresholds": "0.2"}
@@ -91,6 +94,11 @@ DEMOS = {
                 | {"method": "intercept", "title": "The Chun nomogram, updated (simulated data)"},
             ),
         ),
+    ),
+    "registry": Demo(
+        "Simulated data: one study file takes a registry's raw export to a nomogram.",
+        (Step("run", ("registry.toml",)),),
+        ("simulated-registry.csv",),
     ),
     "renal": Demo(
         "Published figures: validations of four renal-cancer nomograms, from a systematic review.",

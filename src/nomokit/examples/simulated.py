@@ -59,6 +59,10 @@ _RENAL: dict[str, Category] = {
     "symptoms": {"incidental": (55, 0), "local": (33, 0.3), "systemic": (12, 0.9)},
     "centre": {"A": (30, 0), "B": (25, 0.15), "C": (20, -0.15), "D": (15, 0.1), "E": (10, -0.1)},
 }
+_REGISTRY: dict[str, Category] = {
+    "sex": {"1": (55, 0), "2": (45, -0.25)},
+    "stage": {"1": (38, 0), "2": (30, 0.45), "3": (22, 1.0), "4": (10, 1.8)},
+}
 
 
 def colposcopy(
@@ -155,6 +159,49 @@ def renal_competing(rows: int, seed: int) -> pd.DataFrame:
         "status": np.where(death > last_visit, NO_EVENT, np.where(of_cancer, EVENT, COMPETING)),
     }
     return pd.DataFrame({"age": age, "size": size, **findings, **outcome})
+
+
+def registry(rows: int, seed: int) -> pd.DataFrame:
+    """Simulated: a cancer registry's raw export, with a row for each of `rows` tumours.
+
+    Categories are numbered, 9 and 999 mean unknown, sizes are text, and follow-up is split
+    between two columns. About 6% of the rows are a patient's second tumour.
+    """
+    rng = default_rng(seed)
+    age = rng.normal(63, 14, rows).clip(12, 95).round()
+    size = rng.lognormal(3.6, 0.5, rows).clip(5, 200).round()
+    height = rng.normal(170, 9, rows).round()
+    weight = (rng.lognormal(3.28, 0.16, rows) * (height / 100) ** 2).round()
+    coded, effect = _categories(rng, rows, _REGISTRY)
+    score = 0.025 * (age - 63) + 0.5 * np.log(size / 37) + effect
+    death = rng.exponential(7000 / np.exp(score - 0.03 * (weight / (height / 100) ** 2 - 27)))
+    year = rng.integers(2008, 2020, rows)
+    contact = np.minimum(rng.exponential(9000, rows), (2026 - year - rng.random(rows)) * 365.25)
+    died, days = death <= contact, np.ceil(np.minimum(death, contact))
+
+    def unknown(values: NDArray[Any], code: object, share: float) -> "pd.Series[Any]":
+        return pd.Series(values, dtype=object).mask(rng.random(rows) < share, code)
+
+    second = (rng.random(rows) < 0.12) & (np.arange(rows) % 2 == 1)
+    table = pd.DataFrame(
+        {
+            "patient": [f"R{number:05d}" for number in np.cumsum(~second)],
+            "tumour": 1 + second,
+            "year": year,
+            "age": unknown(age.astype(np.int64), 999, 0.005),
+            "sex": coded["sex"],
+            "stage": unknown(coded["stage"], "9", 0.02),
+            "size": unknown(np.array([f"{mm:.0f} mm" for mm in size]), "unknown", 0.015),
+            "weight": weight.astype(np.int64),
+            "height": height.astype(np.int64),
+            "vital_status": np.where(died, "Dead", "Alive"),
+            "days_to_death": pd.Series(days, dtype="Int64").where(died),
+            "days_to_last_contact": pd.Series(days, dtype="Int64").where(~died),
+        }
+    )
+    own = ["year", "age", "sex", "weight", "height", *table.columns[-3:]]
+    first = table.iloc[np.arange(rows) - second].reset_index(drop=True)
+    return table.assign(**{name: first[name] for name in own})
 
 
 def _categories(

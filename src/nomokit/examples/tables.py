@@ -16,6 +16,7 @@ _SIMULATED: dict[str, Callable[[], DataFrame]] = {
     "simulated-clinic-b": lambda: simulated.colposcopy(422, 3, logit_shift=-0.4),
     "simulated-endometrial": lambda: simulated.endometrial(1735, 1),
     "simulated-prostate": lambda: simulated.prostate(407, 1, missing=0.11, logit_shift=-0.6),
+    "simulated-registry": lambda: simulated.registry(3000, 1),
     "simulated-renal": lambda: simulated.renal_competing(2000, 1),
 }
 

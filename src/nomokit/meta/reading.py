@@ -74,7 +74,7 @@ def with_one_outcome(read: ReadStudies, outcome: str) -> ReadStudies:
 
 
 def table_file(path: Path) -> Path:
-    if not path.is_dir():
+    if not os.path.isdir(path):
         return path
     if not (path / PERFORMANCE).is_file():
         raise DataError(

@@ -127,7 +127,7 @@ class Model:
 
         return replace(
             self,
-            outcome=replace(self.outcome, time_unit=unit).without_time_columns(),
+            outcome=self.outcome.in_unit(unit),
             baseline=self.baseline and replace(self.baseline, times=converted(self.baseline.times)),
             horizons=converted(self.horizons),
             origin=replace(self.origin, follow_up=None),

@@ -65,6 +65,7 @@ class Outcome:
     `start` is set when follow-up ran between two date columns, `start` and `time`. A typed model
     may name no columns. `label` names the event for readers, as in "recurrence or death".
     With `time_is_expression`, `time` is no column's name but text such as "days / 365.25".
+    `column_unit` is the unit of `time`, where that is not the model's own `time_unit`.
     """
 
     kind: KindName
@@ -77,6 +78,7 @@ class Outcome:
     competing: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()
     time_is_expression: bool = False
+    column_unit: TimeUnit | None = None
 
     @property
     def timed(self) -> bool:
@@ -97,9 +99,11 @@ class Outcome:
         says_nothing = self.status.casefold() in ("event", "outcome", "status", "y")
         return "the event" if says_nothing else f"the event “{self.status}”"
 
-    def without_time_columns(self) -> "Outcome":
-        """For a model whose times are no longer those that its columns held."""
-        return replace(self, time=None, start=None, time_is_expression=False)
+    def in_unit(self, unit: TimeUnit) -> "Outcome":
+        """The same outcome, from the same columns, with its times counted in another unit."""
+        recorded = self.column_unit or self.time_unit
+        differs = self.time and not self.start and recorded != unit
+        return replace(self, time_unit=unit, column_unit=recorded if differs else None)
 
     def span(self, time: float) -> str:
         """As in "5 years", or "time 5" where the unit is unknown."""

@@ -21,7 +21,7 @@ from nomokit.nomography.totals import (
     total_ruler,
 )
 from nomokit.spec.drawing import NomogramOptions
-from nomokit.tables.remedies import leaving_out
+from nomokit.spec.section import leave_out
 from nomokit.wording import flag_of
 
 AXES = Limit(100, "axes", "Use the calculator for this model, or select fewer predictors.")
@@ -64,7 +64,7 @@ def check_survival_axes(options: NomogramOptions, kind: str) -> None:
             f"--survival-axes does not apply: {reasons[kind]}. Leave it out.",
             code="option-not-applicable",
             option="survival_axes",
-            remedies=leaving_out("survival_axes"),
+            remedies=[leave_out("survival_axes")],
         )
 
 
@@ -77,7 +77,7 @@ def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOpti
             "this model gives no absolute risk. Leave it out, or run `nomokit update` first.",
             code="option-not-applicable",
             option=option,
-            remedies=leaving_out(option),
+            remedies=[leave_out(option)],
         )
     points = ruler(0, scale.longest, room, least_step=10 if scale.longest > 50 else 0)
     totals = total_ruler(model, scale, room)

@@ -8,6 +8,8 @@ from pydantic import BeforeValidator, PlainValidator, StrictBool, model_validato
 
 from nomokit import limits
 from nomokit.errors import OptionError
+from nomokit.model.outcome import TimeUnit
+from nomokit.spec.horizons import checked_horizon, times_of, unit_of
 from nomokit.spec.section import (
     Joined,
     Positive,
@@ -19,6 +21,7 @@ from nomokit.spec.section import (
     option,
     split_values,
 )
+from nomokit.spec.sources import Source
 from nomokit.wording import number
 
 Direction: TypeAlias = Literal["backward", "forward"]
@@ -39,10 +42,10 @@ def _word_or_number(*words: str) -> PlainValidator:
 class Analysis(Section):
     """Horizons, missing values, censoring and chance."""
 
-    horizons: Joined[Positive] = option(
+    horizons: Joined[Annotated[float | str, PlainValidator(checked_horizon)]] = option(
         (),
-        "The times at which to predict, such as 3,5, in the model's time unit.",
-        "times above zero, such as 3,5",
+        'The times at which to predict: 3,5 in the unit of follow-up, or "3,5 years" in another.',
+        'times above zero, such as 3,5 or "5 years"',
         "joined",
     )
     missing: Missing = option(
@@ -73,8 +76,12 @@ class Analysis(Section):
 
     @property
     def times(self) -> tuple[float, ...]:
-        """The horizons as rising numbers."""
-        return tuple(sorted(set(self.horizons)))
+        """The horizons as rising numbers, in `unit` if they name one."""
+        return times_of(self.horizons)
+
+    @property
+    def unit(self) -> TimeUnit | None:
+        return unit_of(self.horizons)
 
 
 class FollowUpUsed(Section):
@@ -211,8 +218,10 @@ class Testing(Section):
         'or a condition, such as "year >= 2015".',
         "a share between 0 and 1, such as 0.3, or a condition",
     )
-    split: Text | None = option(
-        None, "A file from --save-split, to hold out the same patients as another study."
+    split: Source = option(
+        None,
+        "A file from --save-split, to hold out the same patients as another study.",
+        "a file's name",
     )
     centre: Text | None = option(
         None, "The column that names each patient's centre, to leave one out at a time."
@@ -228,7 +237,11 @@ class Testing(Section):
 
     @property
     def holds_out(self) -> bool:
-        return bool(self.holdout or self.split)
+        return self.holdout is not None or self.split is not None
+
+    @property
+    def conditions(self) -> list[str]:
+        return [self.holdout] if isinstance(self.holdout, str) else []
 
 
 class Updating(Section):
@@ -262,9 +275,11 @@ class Decisions(Section):
         "joined",
     )
     volume: Positive | None = option(
-        None, "Patients a year, to scale each cut-off's impact to.", "a number above zero"
+        None, "Patients a year, to scale each cut-off's impact to.", "a number above zero", le=1e15
     )
-    cost: Positive | None = option(None, "The cost of one procedure.", "a number above zero")
+    cost: Positive | None = option(
+        None, "The cost of one procedure.", "a number above zero", le=1e15
+    )
     complications: Annotated[dict[Text, Share], BeforeValidator(_rates)] = option(
         {},
         "The rate of each complication of a procedure, as sepsis=0.01,infection=0.05.",

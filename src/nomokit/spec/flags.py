@@ -72,7 +72,7 @@ _IN_MEMORY = {
     "model": "MODEL",
     "versus": "MODEL",
     "labels": "LABELS",
-    "split": "",
+    "split": "SPLIT",
 }
 
 

@@ -101,6 +101,7 @@ class StudySpec:
         self.testing.needs(
             not self.selection.penalises, "--refit, as the LASSO has shrunk already", "shrink"
         )
+        self.testing.needs(self.cohort.id is not None, "--id, to name the patients", "split")
         if self.task in ("develop", "fit"):
             self.cohort.needs(bool(self.others.external), "--external", "map", "accept_shift")
         self.follow_up.stated_end(max(self.analysis.times, default=0))

@@ -146,13 +146,15 @@ def _scale(terms: list[TermGap], findings: list[Problem]) -> float:
         raise ModelError(
             "No predictor acts in the same direction in both models, so they are not versions of "
             "one model. Check that they name their predictors alike and predict the same event. "
-            "To compare different models on your patients, use `nomokit validate`."
+            "To compare different models on your patients, use `nomokit validate`.",
+            code="not-versions",
         )
     if len(alike) < 3:
         findings.append(
             flag(
                 f"The scale factor rests on {quoted(t.name for t in alike)} alone and takes up "
-                "part of any disagreement, so the ranking cannot show which term is at fault."
+                "part of any disagreement, so the ranking cannot show which term is at fault.",
+                code="scale-from-few-terms",
             )
         )
     return float(np.exp(np.median([np.log(_size(t.b) / _size(t.a)) for t in alike])))
@@ -161,7 +163,12 @@ def _scale(terms: list[TermGap], findings: list[Problem]) -> float:
 def _outcome_findings(a: Model, b: Model) -> list[Problem]:
     if a.outcome.kind == b.outcome.kind:
         return []
-    return [note(f"A has a {a.outcome.kind} outcome and B has a {b.outcome.kind} one.")]
+    return [
+        note(
+            f"A has a {a.outcome.kind} outcome and B has a {b.outcome.kind} one.",
+            code="outcomes-differ",
+        )
+    ]
 
 
 def _term_findings(terms: tuple[TermGap, ...]) -> list[Problem]:
@@ -169,7 +176,12 @@ def _term_findings(terms: tuple[TermGap, ...]) -> list[Problem]:
     for side, letter in enumerate("AB"):
         variables = (each for term in terms for each in term.variables)
         if alone := [each.predictor.name for each in variables if not each.names[1 - side]]:
-            findings.append(flag(f"Only {letter} has {quoted(alone)}."))
+            findings.append(flag(f"Only {letter} has {quoted(alone)}.", code="term-in-one-model"))
     if opposed := [t.name for t in terms if _size(t.a) and _size(t.b) and t.a @ t.b < 0]:
-        findings.append(flag(f"The two versions give {quoted(opposed)} opposite directions."))
+        findings.append(
+            flag(
+                f"The two versions give {quoted(opposed)} opposite directions.",
+                code="opposite-directions",
+            )
+        )
     return findings

@@ -48,7 +48,10 @@ class Version:
         self.predictors = {self.identity(p.name): p for p in design.predictors}
         if len(self.predictors) < len(design.predictors):
             alike = [p.name for p in design.predictors if p not in self.predictors.values()]
-            raise ModelError(f"{quoted(alike)} is too like another predictor to match. Rename it.")
+            raise ModelError(
+                f"{quoted(alike)} is too like another predictor to match. Rename it.",
+                code="names-too-alike",
+            )
         self._places: dict[Identity, list[int]] = {}
         for place, term in enumerate(design.terms):
             for name in term.predictors:
@@ -99,7 +102,8 @@ def _measured(a: Numeric, b: Numeric, bases: list[Basis], findings: list[Problem
         findings.append(
             flag(
                 f"The unit of {a.name!r} is {a.unit} in one model and {b.unit} in the other. "
-                "Values were not converted, so its gap may only reflect that."
+                "Values were not converted, so its gap may only reflect that.",
+                code="units-differ",
             )
         )
     ranges = [predictor.range for predictor in (a, b) if predictor.range]
@@ -108,7 +112,8 @@ def _measured(a: Numeric, b: Numeric, bases: list[Basis], findings: list[Problem
     low, high = max(ends[0] for ends in ranges), min(ends[1] for ends in ranges)
     if low >= high:
         raise ModelError(
-            f"The two models' ranges of {a.name!r} do not overlap. Check that they use one unit."
+            f"The two models' ranges of {a.name!r} do not overlap. Check that they use one unit.",
+            code="ranges-apart",
         )
     values = np.linspace(low, high, _POINTS)
     if known := a.quantiles or b.quantiles:
@@ -122,7 +127,10 @@ def _measured(a: Numeric, b: Numeric, bases: list[Basis], findings: list[Problem
     for basis in bases:
         values = values[~np.isnan(basis.transformed(values))]
     if len(np.unique(values)) < 2:
-        raise ModelError(f"{a.name!r} has no logarithm or root in its range. Correct the range.")
+        raise ModelError(
+            f"{a.name!r} has no logarithm or root in its range. Correct the range.",
+            code="range-without-value",
+        )
     return GridVariable(a, (), (values, values))
 
 
@@ -137,7 +145,8 @@ def _without_range(predictor: Numeric, bases: list[Basis]) -> GridVariable:
 def no_range(predictor: Predictor) -> ModelError:
     return ModelError(
         f"Neither model gives a range for {predictor.name!r}, so its effects cannot be compared. "
-        "Add one to either file, as in range = [40, 90]."
+        "Add one to either file, as in range = [40, 90].",
+        code="range-needed",
     )
 
 
@@ -152,13 +161,15 @@ def _categorical(a: Predictor, b: Predictor, findings: list[Problem]) -> GridVar
         held = f"the levels {quoted(theirs)}" if theirs else "numbers"
         raise ModelError(
             f"{category.name!r} has the levels {quoted(category.levels)} in one model and {held} "
-            "in the other. Name them alike in the typed file."
+            "in the other. Name them alike in the typed file.",
+            code="levels-apart",
         )
     if len(levels) < max(len(category.levels), len(theirs)):
         findings.append(
             flag(
                 f"The models give {category.name!r} different levels. Only those in both were "
-                f"compared: {quoted(levels)}."
+                f"compared: {quoted(levels)}.",
+                code="levels-differ",
             )
         )
     values = (shared.astype(np.float64), codes[shared])

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from pandas import DataFrame
+
 from nomokit.arrays import Columns
 from nomokit.cohort.development import development_cohort
 from nomokit.errors import DataError
@@ -52,7 +54,8 @@ from nomokit.studies.validate import Validation
 class Developed:
     """`columns` are the training patients' predictors, kept to measure the nomogram's error.
 
-    `tests` holds the hold-out, if any, and then the external cohorts.
+    `tests` holds the hold-out, if any, and then the external cohorts. `split` names patients, so
+    it is no part of the report.
     """
 
     model: Model
@@ -76,14 +79,23 @@ class Developed:
     adequacy: Adequacy
     findings: tuple[Problem, ...]
     columns: Columns
+    split: DataFrame | None
 
 
 def develop(spec: StudySpec, monitor: Monitor) -> Developed:
     groupings = list(dict.fromkeys([*spec.report.subgroups, *filter(None, [spec.testing.centre])]))
     formula = parse_formula(spec.new.formula)
-    read = development_cohort(spec.patients.data, formula, spec.cohort, groupings)
+    read = development_cohort(
+        spec.patients.data,
+        formula,
+        spec.cohort,
+        groupings,
+        spec.testing.conditions,
+        spec.analysis.unit,
+    )
     missing_split = decide_on_gaps(read.cohort, spec.analysis.missing)
-    training, held = split(missing_split.kept, spec.testing.holdout, spec.analysis.seed)  # type: ignore[arg-type]
+    divided = split(read, missing_split, spec)
+    training, held = divided.training, divided.held
     reach(monitor, "Fitting")
     setup = set_up(training, read.formula, spec)
     fitted = run_recipe(setup, setup.recipe, spec)
@@ -130,6 +142,7 @@ def develop(spec: StudySpec, monitor: Monitor) -> Developed:
             *fitted.findings,
         ),
         columns=space.patients.completed[0],
+        split=divided.table,
     )
     return replace(study, findings=(*study.findings, *_findings_on_results(study)))
 

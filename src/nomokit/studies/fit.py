@@ -9,7 +9,8 @@ from nomokit.spec.study import StudySpec
 
 
 def fit(spec: StudySpec) -> Fitted:
-    read = development_cohort(spec.patients.data, parse_formula(spec.new.formula), spec.cohort)
+    formula = parse_formula(spec.new.formula)
+    read = development_cohort(spec.patients.data, formula, spec.cohort, unit=spec.analysis.unit)
     gaps = decide_on_gaps(read.cohort, spec.analysis.missing, reorder=spec.selection.lasso)
     setup = set_up(gaps.kept, read.formula, spec)
     fitted = run_recipe(setup, setup.recipe, spec)

@@ -16,6 +16,7 @@ from nomokit.meta.study import Topic
 from nomokit.meta.synthesis import Synthesis, Totals, synthesise, totals
 from nomokit.problems import Problem
 from nomokit.spec.pooling import PoolOptions
+from nomokit.spec.section import leave_out
 from nomokit.studies.pool_findings import left_out_findings, pooling_findings
 from nomokit.tables.reading import Source
 from nomokit.wording import listing
@@ -119,16 +120,25 @@ def _check_applicable(
             + (f", but there is only {singles}. " if singles else ", and none can be used. ")
             + "".join(f"{each.message} " for each in omissions if each.serious or not singles)
             + "Add studies, or give those that belong together the same names; --outcome NAME "
-            "gives all one outcome."
+            "gives all one outcome.",
+            code="too-few-studies",
         )
     assumed = any(x.source == "assumed event rate" for each in syntheses for x in each.entries)
     if options.event_rate is not None and not assumed:
         raise OptionError(
             "--event-rate applies only to a study that gives n but no standard error, interval or "
-            "events, and there is none. Leave the option out."
+            "events, and there is none. Leave the option out.",
+            code="idle-option",
+            option="event_rate",
+            remedies=[leave_out("event_rate")],
         )
     if options.method == "walter" and not syntheses[0].measure.is_discrimination:
-        raise OptionError("--method walter converts AUCs, and there are none. Leave it out.")
+        raise OptionError(
+            "--method walter converts AUCs, and there are none. Leave it out.",
+            code="idle-option",
+            option="method",
+            remedies=[leave_out("method")],
+        )
 
 
 def _contrasts(syntheses: Sequence[Synthesis]) -> list[ModelGap]:

@@ -25,7 +25,6 @@ from nomokit.fitting.arithmetic import gram, project
 from nomokit.fitting.regression import Fit, fit_terms
 from nomokit.metrics.estimate import Estimate, wald
 from nomokit.model.model import Baseline, Model
-from nomokit.model.outcome import Outcome
 from nomokit.monitor import Monitor
 from nomokit.nomography.points import points_scale
 from nomokit.problems import Problem, Remedy, flag, note
@@ -81,7 +80,9 @@ def update(original: Model, label: str, spec: StudySpec, monitor: Monitor) -> Up
     procedure, on_refit = _procedure(original, tested, space, horizons, spec)
     choice = procedure.run(space.stacked(), generator(spec.analysis.seed, Stream.FOLDS))
     model, on_fit = _updated(original, space, choice, horizons)
-    model = replace(model, outcome=_outcome(original.outcome, tested.cohort.outcome, spec))
+    # The local columns become the model's own.
+    local = tested.cohort.outcome
+    model = replace(model, outcome=replace(local, label=original.outcome.label or local.label))
     same_ranking = spec.updating.method == "intercept" and not tested.patients.imputed
     internal = validate_internally(space, model, procedure, None, spec, monitor, same_ranking)
     model = _with_history(model, original, label, space, choice, internal, spec)
@@ -207,13 +208,6 @@ def _with_baseline(model: Model, space: Workspace) -> Model:
     if model.outcome.timed:
         return replace(model, baseline=Baseline(tuple(times.tolist()), tuple(offsets.tolist())))
     return replace(model, constant=model.constant + float(offsets[0]), baseline=Baseline())
-
-
-def _outcome(original: Outcome, local: Outcome, spec: StudySpec) -> Outcome:
-    """The local columns become the model's own; but not a time column that is in another unit."""
-    outcome = replace(local, label=original.label or local.label)
-    converted = local.start is None and spec.cohort.time_unit not in (None, local.time_unit)
-    return outcome.without_time_columns() if converted else outcome
 
 
 def _done(space: Workspace, choice: Choice) -> str:

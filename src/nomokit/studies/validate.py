@@ -120,7 +120,12 @@ def validate(subjects: Mapping[str, Subject], spec: StudySpec, monitor: Monitor)
     response = None if spec.given.outcome is None else parse_response(spec.given.outcome)
     listed = list(subjects.values())
     cohorts = validation_cohorts(
-        spec.patients.data, listed, response, spec.cohort, spec.report.subgroups
+        spec.patients.data,
+        listed,
+        response,
+        spec.cohort,
+        spec.report.subgroups,
+        unit=spec.analysis.unit,
     )
     _check_options(listed, cohorts[0], spec)
     gaps = _shared_patients(cohorts, subjects, spec.analysis.missing)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from nomokit import limits
 from nomokit.errors import DataError, OptionError
-from nomokit.problems import Remedy
 from nomokit.spec.reading import InspectOptions, ReadOptions
+from nomokit.spec.section import leave_out
 from nomokit.spec.steps import Derive
 from nomokit.tables.spelling import name_key, value_key
 from nomokit.wording import suggestion
@@ -103,7 +103,7 @@ def _refuse_idle(options: ReadOptions, takes: tuple[str, ...], subject: str) -> 
                 f"--{name} does not apply to {subject}. Leave it out.",
                 code="option-not-applicable",
                 option=name,
-                remedies=[Remedy(f"Leave out --{name}", sets={name: None})],
+                remedies=[leave_out(name)],
             )
 
 

@@ -10,7 +10,7 @@ from nomokit.expressions.printing import printed, quoted_name
 from nomokit.expressions.tree import Text
 from nomokit.problems import Remedy
 from nomokit.tables.table import Column
-from nomokit.wording import flag_of, quoted
+from nomokit.wording import quoted
 
 _MOST_CODES = 12
 _ONE_NUMBER = re.compile(r"\D*\d+([.,]\d+)?\D*")
@@ -47,7 +47,3 @@ def numbers_within(column: Column, chosen: Bools) -> list[Remedy]:
         return []
     name = quoted_name(column.name)
     return [Remedy("Use the number in each cell", adds={"derive": [f"{name} = number({name})"]})]
-
-
-def leaving_out(option: str) -> list[Remedy]:
-    return [Remedy(f"Leave out {flag_of(option)}", sets={option: None})]

@@ -131,6 +131,7 @@ def check_outcome(outcome: Outcome) -> None:
         holds = outcome.timed or not getattr(outcome, key)
         require(holds, f"outcome.{key}", "does not apply to a binary outcome. Remove it.")
     require(outcome.time or not outcome.start, "outcome.time", "is needed with `start`. Add it.")
+    require(outcome.time_unit or not outcome.column_unit, "outcome.time_unit", "is needed. Add it.")
     if outcome.time_is_expression:
         problem = "needs an expression in `time`, and no `start`. Correct it."
         require(outcome.time and not outcome.start, "outcome.time_is_expression", problem)

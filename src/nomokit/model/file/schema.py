@@ -160,6 +160,7 @@ class _Outcome(Keys):
     competing: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()
     time_is_expression: bool = False
+    column_unit: TimeUnit | None = None
 
 
 class _Baseline(Keys):

@@ -88,11 +88,8 @@ def _methods(study: Developed) -> list[list[str]]:
         methods.on_rows(study.flow, study.internal.patients, "all the candidate terms"),
         methods.on_outcome(model.outcome, model.horizons),
     ]
-    if spec.testing.holdout:
-        patients.append(
-            f"A random {spec.testing.holdout:.0%}, stratified by outcome, was held out and "
-            "used for nothing but testing."
-        )
+    if spec.testing.holds_out:
+        patients.append(f"{_held_out(spec.testing.holdout)} and used for nothing but testing.")
         held = study.tests[0].patients
         patients += ["Held-out patients were imputed apart, with the model's terms."] * held.imputed
     fitting = [methods.on_terms(study.candidates), methods.on_history(model.origin.history)]
@@ -104,6 +101,13 @@ def _methods(study: Developed) -> list[list[str]]:
         _SHRUNK * spec.testing.shrink,
     ]
     return [patients, [*fitting, study.adequacy.message], judging, _elsewhere(study)]
+
+
+def _held_out(holdout: float | str | None) -> str:
+    if isinstance(holdout, float):
+        return f"A random {holdout:.0%}, stratified by outcome, was held out"
+    who = f"with “{holdout}”" if holdout else "named by a split that was made beforehand"
+    return f"The patients {who} were held out"
 
 
 def _repeated_steps(study: Developed) -> list[str]:

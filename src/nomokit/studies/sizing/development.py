@@ -48,12 +48,15 @@ def development_plan(options: SampleSizeOptions) -> SizePlan:
     shrinkage = options.shrinkage or DEFAULT_SHRINKAGE
     if r2 < _LOWEST_R2:
         raise OptionError(
-            "No study is large enough for a model this weak. Expect a higher R² or C statistic."
+            "No study is large enough for a model this weak. Expect a higher R² or C statistic.",
+            code="model-too-weak",
         )
     if r2 >= shrinkage:
         raise OptionError(
             f"--shrinkage is {number(shrinkage)}, but must be above the Cox-Snell R², "
-            f"{number(r2, 3)}. The usual target is {DEFAULT_SHRINKAGE}."
+            f"{number(r2, 3)}. The usual target is {DEFAULT_SHRINKAGE}.",
+            code="shrinkage-too-low",
+            option="shrinkage",
         )
     strength = (
         f"Cox-Snell R² {number(r2, 3)} of a possible {number(population.max_r2, 3)} "
@@ -75,7 +78,9 @@ def _population(options: SampleSizeOptions) -> tuple[Population, str]:
     if rate * follow_up > 1:
         raise OptionError(
             f"--rate {number(rate)} over --follow-up {number(follow_up)} is more than one event "
-            "a patient. Use one unit of time for both, and a rate per person, not per 100."
+            "a patient. Use one unit of time for both, and a rate per person, not per 100.",
+            code="rate-too-high",
+            option="rate",
         )
     outcome = (
         f"An event rate of {number(rate)}, mean follow-up {number(follow_up)}, and an overall "
@@ -89,14 +94,19 @@ def _expected_r2(population: Population, options: SampleSizeOptions) -> tuple[fl
         if c_statistic > population.highest_c:
             raise OptionError(
                 f"--c-statistic is {number(c_statistic)}. For a survival outcome, "
-                f"give at most {population.highest_c}."
+                f"give at most {population.highest_c}.",
+                code="bad-value",
+                option="c_statistic",
             )
         return population.r2(c_statistic), f"from a C statistic of {number(c_statistic)}"
     if options.cox_snell is not None:
         if options.cox_snell >= population.max_r2:
             raise OptionError(
                 f"--cox-snell is {number(options.cox_snell)}, but with this outcome it is always "
-                f"below {number(population.max_r2, 3)}. If yours is Nagelkerke's, use --nagelkerke."
+                f"below {number(population.max_r2, 3)}. "
+                "If yours is Nagelkerke's, use --nagelkerke.",
+                code="bad-value",
+                option="cox_snell",
             )
         return options.cox_snell, "as given"
     if options.nagelkerke is not None:

@@ -16,7 +16,7 @@ from nomokit.output.figures.nomogram.path import Geometry, patient_marks
 from nomokit.output.figures.nomogram.sheet import Mark, Role, Sheet, Stroke, Text
 from nomokit.output.figures.style import house_style
 from nomokit.spec.drawing import NomogramOptions
-from nomokit.tables.remedies import leaving_out
+from nomokit.spec.section import leave_out
 
 POINTS_IN_MILLIMETRE = 72 / 25.4
 NARROW = 420.0
@@ -93,7 +93,7 @@ def _check_distributions(model: Model, options: NomogramOptions) -> None:
             "patients. Leave it out.",
             code="option-not-applicable",
             option="distributions",
-            remedies=leaving_out("distributions"),
+            remedies=[leave_out("distributions")],
         )
 
 
