@@ -1,47 +1,38 @@
-"""How loops are compiled, and where the compiled code is kept."""
+"""How loops are compiled."""
 
-import hashlib
+import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 from numba.core import event
+
+from nomokit.fitting.code_cache import SOURCES, ForgivingCache, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 """For values passed between kernels: numba would compile the callee again for a literal."""
-_PACKAGE = Path(__file__).parent.parent
-
-
-@cache
-def _cache_folder() -> str:
-    """A folder of the user's, named after the source of all the kernels.
-
-    numba notices a change in a kernel's own file only, so it would run a stale copy of a kernel
-    that another one calls. The package's own folder may also be read-only.
-    """
-    paths = [*_PACKAGE.glob("fitting/*.py"), *_PACKAGE.glob("metrics/*.py")]
-    sources = (path.read_bytes() for path in sorted([*paths, _PACKAGE / "model" / "terms.py"]))
-    digest = hashlib.sha256(b"".join(sources)).hexdigest()[:16]
-    return str(Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("nomokit"), digest))
 
 
 def _compile(function: Function, **settings: object) -> Function:
+    if Path(inspect.getfile(function)) not in SOURCES:
+        raise ValueError(f"The cache would miss changes to {function}. Add its file to SOURCES.")
     settings |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    folder = _cache_folder()
-    users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        return cast(Function, numba.njit(function, cache=True, **settings))
-    except RuntimeError:  # nowhere to write
-        return cast(Function, numba.njit(function, **settings))
-    finally:
-        numba.config.CACHE_DIR = users_own
+    dispatcher = numba.njit(function, **settings)
+    if folder := cache_folder():
+        users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            # What `cache=True` does, with our class in place of numba's.
+            with suppress(RuntimeError):  # nowhere to write
+                dispatcher._cache = ForgivingCache(function)
+        finally:
+            numba.config.CACHE_DIR = users_own
+    return cast(Function, dispatcher)
 
 
 @contextmanager
