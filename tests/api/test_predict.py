@@ -142,7 +142,7 @@ def test_the_command_writes_a_file_but_never_over_its_input(kidneys, capsys):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"out": "risks.xlsx"}, "End the name 'risks.xlsx' in .csv"),
+        ({"out": "risks.ods"}, "End the name 'risks.ods' in .csv or .xlsx"),
         ({"id": "patient"}, "has no column 'patient'"),
         ({"id": "note"}, "a name that the output uses"),
         ({"horizons": 3}, "There is no option 'horizons'"),

@@ -144,8 +144,12 @@ def test_no_patients_value_enters_the_results(folder):
         )
         == 0
     )
-    files = [path for path in (folder / "made").rglob("*.*") if path.suffix != ".docx"]
+    files = [
+        path for path in (folder / "made").rglob("*.*") if path.suffix not in (".docx", ".xlsx")
+    ]
     text = "".join(path.read_text(encoding="utf-8") for path in files)
+    sheets = pd.read_excel(folder / "made/tables.xlsx", sheet_name=None, engine="openpyxl")
+    assert not any("Patient-" in sheet.to_csv() for sheet in sheets.values())
     assert "Patient-" not in text
     # The median follow-up is one patient's time.
     assert sum(str(time) in text for time in table.years if len(str(time)) == 9) <= 1

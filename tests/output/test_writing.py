@@ -186,7 +186,7 @@ def test_a_results_folder_holds_what_it_should(tmp_path):
     model, _ = random_model(1, terms=("log(psa)", "sex"), lookup=False)
     report = write_folder(replace(sample_bundle(figures=["curve"]), model=model), tmp_path / "out")
     names = {path.name for path in report.parent.rglob("*.*")}
-    always = {".nomokit", "report.html", "report.docx", "performance.csv"}
+    always = {".nomokit", "report.html", "report.docx", "tables.xlsx", "performance.csv"}
     assert names == always | {"model.json", "calculator.html", "curve.svg"}
     write_folder(sample_bundle(), tmp_path / "out")
     assert {path.name for path in report.parent.rglob("*.*")} == always

@@ -28,20 +28,22 @@ def predict(
     The columns are `linear_predictor`, `points`, `risk` (or `risk_5` for each horizon) and `note`;
     then the 95% limits `lower` and `upper`, where the model has them; then the `id` column.
     A risk is always that of the event. A row with an unusable input has a note and no numbers.
-    `attrs["findings"]` holds what was noticed about the table as a whole. `out` saves it as CSV.
+    `attrs["findings"]` holds what was noticed about the table as a whole. `out` saves it, as .csv
+    or .xlsx.
     """
     import pandas as pd
 
     from nomokit.cohort.patients import new_patients
-    from nomokit.output.predictions import csv_blocks, prediction_table
+    from nomokit.output.predictions import prediction_table
     from nomokit.output.writing.files import check_file, write_file
 
     settings, value = PredictOptions.of(options), as_value(model)
     inputs = paths_among([*model_files(model), patients])
     if out is not None:
-        if Path(out).suffix.lower() != ".csv":
+        if Path(out).suffix.lower() not in (".csv", ".xlsx"):
             raise OptionError(
-                f"Predictions are saved as CSV. End the name {str(out)!r} in .csv.",
+                f"Predictions are saved as CSV or as a workbook. End the name {str(out)!r} in "
+                ".csv or .xlsx.",
                 code="wrong-file-ending",
             )
         check_file(out, inputs)
@@ -63,8 +65,18 @@ def predict(
         for each in sorted(coded.findings, key=lambda finding: not finding.serious)
     ]
     if out is not None:
-        write_file(out, b"".join(csv_blocks(table)), inputs)
+        write_file(out, _file_content(table, Path(out)), inputs)
     return table
+
+
+def _file_content(table: "DataFrame", out: Path) -> bytes:
+    from nomokit.output.predictions import csv_blocks
+
+    if out.suffix.lower() == ".csv":
+        return b"".join(csv_blocks(table))
+    from nomokit.output.writing.workbook import tables_xlsx
+
+    return tables_xlsx({"predictions": table})
 
 
 def _identifiers(patients: "Source", name: str, options: PredictOptions, rows: Ints) -> Any:

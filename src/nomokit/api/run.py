@@ -1,7 +1,6 @@
 """Running a study, from its file or from keywords."""
 
 import os
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -11,6 +10,7 @@ from typing import Any
 from nomokit.api.running import Watcher, warn, watching
 from nomokit.api.studies import Development, MetaAnalysis, Replayable, Run, Update, Validation
 from nomokit.problems import Problem, flag
+from nomokit.shell import command_text
 from nomokit.spec.file import Record, StudyFile, digest_of, read_study
 from nomokit.spec.flags import shared_command
 from nomokit.spec.study import StudySpec
@@ -61,7 +61,7 @@ def finished(
     digests = {os.path.realpath(path): digest_of(path) for path in files if path.is_file()}
     value = replace(value, findings=(*_changes(digests, recorded or {}), *value.findings))
     ran = Run(
-        shlex.join(shared_command(spec)), Record.of(spec, digests, built_in), [*map(str, files)]
+        command_text(shared_command(spec)), Record.of(spec, digests, built_in), [*map(str, files)]
     )
     return _RESULTS[spec.task](value, ran)  # type: ignore[abstract]
 

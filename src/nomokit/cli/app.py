@@ -10,7 +10,8 @@ from typing import TextIO
 from cyclopts import App, CycloptsError, Parameter
 
 from nomokit.api.memory import keep_freed_memory
-from nomokit.errors import NomokitError
+from nomokit.cli.streams import guard_streams
+from nomokit.errors import NomokitError, OutputError
 from nomokit.problems import Problem
 from nomokit.version import __version__
 
@@ -80,17 +81,20 @@ def _print_remedies(
         from nomokit.cli.remedies import remedy_lines
         from nomokit.output.document.text import printable
 
-        encoding = to.encoding or "utf-8"
         for line in remedy_lines(problems, verb, given):
-            print(printable(line).encode(encoding, "replace").decode(encoding), file=to)
+            print(printable(line), file=to)
 
 
 def main() -> None:
     # Importing makes many objects and no garbage, and a command is short.
     gc.set_threshold(200_000, 100, 100)
     keep_freed_memory()
+    guard_streams()
     try:
         sys.exit(run(sys.argv[1:]))
+    except OutputError as error:  # from printing help or remedies
+        print(f"nomokit: {error}", file=sys.stderr)
+        sys.exit(2)
     except KeyboardInterrupt:
         print("nomokit: interrupted; earlier results are as they were.", file=sys.stderr)
         sys.exit(130)

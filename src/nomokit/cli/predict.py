@@ -1,6 +1,5 @@
 """`nomokit predict`."""
 
-import os
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +27,7 @@ def predict(
     data
         A table with a column for each of the model's inputs.
     out
-        The CSV file to write. By default the table goes to standard output.
+        The .csv or .xlsx file to write. By default CSV goes to standard output.
     """
     from nomokit.api.predict import predict as predict_risks
 
@@ -43,12 +42,8 @@ def predict(
 def _print_table(table: "DataFrame") -> None:
     from nomokit.output.predictions import csv_blocks
 
-    try:
-        sys.stdout.buffer.writelines(csv_blocks(table))
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # A reader such as `head` has had enough. Python would flush, and fail, again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.stdout.buffer.writelines(csv_blocks(table))
+    sys.stdout.flush()
 
 
 def _remarks(table: "DataFrame", out: str | None) -> list[str]:

@@ -1,8 +1,5 @@
 """Remedies in a form to paste: the whole command again, or lines for the study file."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from inspect import BoundArguments
 from typing import Any
@@ -10,6 +7,7 @@ from typing import Any
 from nomokit.cli.options import flags_of
 from nomokit.errors import NomokitError
 from nomokit.problems import Problem, Remedy
+from nomokit.shell import command_text
 from nomokit.spec.file import plain
 from nomokit.spec.flags import flag_words
 from nomokit.spec.section import spelling_of
@@ -19,7 +17,7 @@ _MOST = 12
 
 
 def quoted_command(words: Sequence[str]) -> str:
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["nomokit", *words])
+    return command_text(["nomokit", *words])
 
 
 def remedy_lines(problems: Sequence[Problem], verb: str, given: BoundArguments) -> Iterator[str]:
@@ -29,7 +27,8 @@ def remedy_lines(problems: Sequence[Problem], verb: str, given: BoundArguments) 
         if verb == "run":
             yield from _for_file(remedy, given.arguments["study"])
         elif words := _command(remedy, verb, given):
-            yield from (f"{remedy.label}:", f"  {quoted_command(words)}")
+            yield f"{remedy.label}:"
+            yield from (f"  {line}" for line in quoted_command(words).split("\n"))
 
 
 def _command(remedy: Remedy, verb: str, given: BoundArguments) -> list[str]:

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
+from nomokit.cli.streams import PLAIN_SPELLINGS
 from nomokit.output.document.text import printable
 from nomokit.problems import Problem
 
@@ -17,10 +18,6 @@ if TYPE_CHECKING:
     from nomokit.output.document.structure import Table
 
 MOST_NOTES = 6
-_PLAIN_SPELLINGS = {
-    "−": "-", "–": "-", "—": "-", "≤": "<=", "≥": ">=", "²": "2", "×": "x", "±": "+/-", "·": "-",
-    "τ": "tau", "λ": "lambda", "χ": "chi", "∞": "inf", "ö": "o", "’": "'", "…": "...",
-}  # fmt: skip
 
 
 def print_summary(
@@ -58,7 +55,7 @@ class _Screen:
     def text(self, words: str, style: str = "") -> Text:
         encoding = self.console.encoding
         if not codecs.lookup(encoding).name.startswith("utf"):
-            words = words.translate(str.maketrans(_PLAIN_SPELLINGS))
+            words = words.translate(PLAIN_SPELLINGS)
         return Text(printable(words).encode(encoding, "replace").decode(encoding), style)
 
     def line(self, words: str, style: str = "") -> None:

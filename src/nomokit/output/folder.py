@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nomokit.output.document.structure import Bundle
-from nomokit.output.writing.files import explained, real_path, staging
+from nomokit.output.writing.files import real_path
 from nomokit.output.writing.receipts import PathName
 from nomokit.output.writing.replacing import check_replaceable, replace_results
 from nomokit.output.writing.tables import csv_text
 
-FIXED_NAMES = ("report.html", "report.docx", "model.json", "calculator.html", "study.toml")
+FIXED_NAMES = (
+    "report.html",
+    "report.docx",
+    "model.json",
+    "calculator.html",
+    "study.toml",
+    "tables.xlsx",
+)
 
 
 def check_folder(path: PathName, inputs: Sequence[PathName] = ()) -> None:
     """Refuse, before any long work, a folder that the results could not safely go into."""
     check_replaceable(path, FIXED_NAMES, inputs)
-    with explained(path), staging(real_path(path)):
-        pass
 
 
 def write_folder(bundle: Bundle, path: PathName) -> Path:
@@ -52,10 +57,12 @@ def _report_files(bundle: Bundle) -> dict[str, bytes | str]:
     from nomokit.output.document.html import report_html
     from nomokit.output.document.word import report_docx
     from nomokit.output.figures.saving import render_pictures
+    from nomokit.output.writing.workbook import tables_xlsx
 
     images = render_pictures(bundle.report.pictures)
     return {
         **{f"tables/{name}.csv": csv_text(table) for name, table in bundle.tables.items()},
+        "tables.xlsx": tables_xlsx(bundle.tables),
         **{f"figures/{name}.svg": image.svg for name, image in images.items()},
         "report.docx": report_docx(bundle.report, images),
         "report.html": report_html(bundle.report, images),

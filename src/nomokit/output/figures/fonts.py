@@ -1,10 +1,11 @@
 """Fonts for labels in any script, and what to say when one is not installed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
@@ -28,9 +29,21 @@ FALLBACKS = (
 @cache
 def font_families() -> tuple[str, ...]:
     """The main font, then one installed font for each script. Each one slows every label."""
+    if None in _font_for_each_script():
+        _add_new_fonts()
+    return tuple(dict.fromkeys((MAIN_FONT, *filter(None, _font_for_each_script()))))
+
+
+def _font_for_each_script() -> list[str | None]:
     installed = {font.name for font in fontManager.ttflist}
-    firsts = (next((name for name in names if name in installed), MAIN_FONT) for names in FALLBACKS)
-    return tuple(dict.fromkeys((MAIN_FONT, *firsts)))
+    return [next((name for name in names if name in installed), None) for names in FALLBACKS]
+
+
+def _add_new_fonts() -> None:
+    """matplotlib lists the system's fonts on its first run, and never looks again."""
+    for path in sorted(set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
+        with suppress(Exception):  # as matplotlib does, pass over a font that it cannot read
+            fontManager.addfont(path)
 
 
 def _characters_lacking(text: str, families: Sequence[str]) -> list[str]:
@@ -51,8 +64,7 @@ def font_advice(text: str) -> str:
     return (
         f"No installed font has the characters {quoted(lacking, 5)}, so they are drawn as boxes. "
         "Install Noto Sans CJK for Chinese, Japanese or Korean (fonts-noto-cjk on Debian), Noto "
-        "Sans Thai or Noto Sans Devanagari. Then delete the fontlist file in the folder that "
-        "matplotlib.get_cachedir() names, and run again."
+        "Sans Thai or Noto Sans Devanagari. Then run again, in a new Python session."
     )
 
 

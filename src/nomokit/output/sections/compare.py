@@ -1,6 +1,5 @@
 """The report and tables that compare two versions of a model."""
 
-import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from nomokit.output.document.structure import (
     Table,
 )
 from nomokit.output.sections.provenance import provenance
+from nomokit.shell import command_text
 from nomokit.studies.compare import Comparison, contrast
 from nomokit.wording import listing
 
@@ -108,7 +108,7 @@ def comparison_report(comparison: Comparison, arguments: Sequence[str]) -> Repor
         versions += [Paragraph(f"{letter} is “{model_title(model)}”."), Bullets(about)]
     methods = [
         *map(Paragraph, _METHOD),
-        *provenance(shlex.join(["nomokit", "compare", *arguments, "--out", "results"])),
+        *provenance(command_text(["nomokit", "compare", *arguments, "--out", "results"])),
     ]
     return Report(
         "Two versions of a model compared",

@@ -1,11 +1,11 @@
 """Writing one file: whole or not at all, and never over an input or somebody else's file."""
 
 import os
+import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nomokit.errors import OutputError
 from nomokit.output.writing.receipts import (
@@ -16,6 +16,9 @@ from nomokit.output.writing.receipts import (
     refuse_foreign,
     refuse_input,
 )
+
+_SHARING_VIOLATION = 32
+"""Windows' number for a file that another program holds."""
 
 
 def write_file(path: PathName, content: bytes | str, inputs: Sequence[PathName] = ()) -> Path:
@@ -51,8 +54,23 @@ def check_file(path: PathName, inputs: Sequence[PathName] = ()) -> None:
                 option="out",
             )
         refuse_input(target, inputs)
+        refuse_open(target)
         if not (target.is_file() and target.stat().st_size == 0):
             refuse_foreign(target.parent, target.name, read_receipts(target.parent))
+
+
+def refuse_open(path: Path) -> None:
+    """Stop if Word or Excel holds the file. Windows then refuses even a rename to the same name."""
+    try:
+        os.replace(path, path)
+    except OSError as error:
+        if getattr(error, "winerror", None) == _SHARING_VIOLATION:
+            raise OutputError(
+                f"{path} is open in another program, such as Word or Excel. Close it and run "
+                "again, or choose another place for the output. Earlier results are as they were.",
+                code="output-open",
+                option="out",
+            ) from error
 
 
 def real_path(path: PathName) -> Path:
@@ -73,8 +91,22 @@ def flush(path: Path) -> None:
 def staging(folder: Path) -> Iterator[Path]:
     """A hidden scratch folder on the same disk as `folder`, which need not exist yet."""
     nearest = next(each for each in (folder, *folder.parents) if each.exists())
-    with TemporaryDirectory(prefix=f"{RECEIPTS}-", dir=nearest, ignore_cleanup_errors=True) as name:
-        yield Path(name)
+    stage = hidden_folder(nearest, "new")
+    try:
+        yield stage
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+def hidden_folder(parent: Path, purpose: str) -> Path:
+    """A new folder that inherits its parent's permissions.
+
+    On Windows, files moved out of a folder of `tempfile`'s stay readable by their author alone,
+    and `tempfile` retries for hours where it may not write.
+    """
+    folder = parent / f"{RECEIPTS}-{purpose}-{secrets.token_hex(6)}"
+    folder.mkdir()
+    return folder
 
 
 @contextmanager

@@ -7,10 +7,17 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
 
 from nomokit.errors import OutputError
-from nomokit.output.writing.files import as_bytes, explained, flush, real_path, staging
+from nomokit.output.writing.files import (
+    as_bytes,
+    explained,
+    flush,
+    hidden_folder,
+    real_path,
+    refuse_open,
+    staging,
+)
 from nomokit.output.writing.receipts import (
     RECEIPTS,
     PathName,
@@ -35,6 +42,7 @@ def check_replaceable(path: PathName, names: Collection[str], inputs: Sequence[P
         receipts = read_receipts(folder)
         for name in (*names, *(each.name for each in receipts if each.in_results)):
             refuse_input(folder / name, inputs)
+            refuse_open(folder / name)
         for name in names:
             refuse_foreign(folder, name, receipts)
         with staging(folder):
@@ -87,7 +95,7 @@ def _move(source: Path, target: Path) -> None:
 
 def _swap(folder: Path, outgoing: Iterable[str], new: Path, incoming: Iterable[str]) -> None:
     """If even the way back fails, the earlier files stay in their holding folder."""
-    old = Path(mkdtemp(prefix=f"{RECEIPTS}-earlier-", dir=folder))
+    old = hidden_folder(folder, "earlier")
     moves = [(folder / name, old / name) for name in outgoing]
     moves += [(new / name, folder / name) for name in incoming]
     done = []
