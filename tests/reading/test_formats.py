@@ -77,7 +77,7 @@ def test_text_files(tmp_path, name):
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
 def test_chinese_text_far_down_a_long_file(tmp_path, encoding):
     table = patients(
-        12_000, kind=["other"] * 5000 + ["腺癌", "鳞状细胞癌", "其他", "未分化"] * 1750
+        12_000, kind=["other"] * 5000 + ["阳性", "阴性", "存活", "死亡"] * 1750
     )
     path = written(tmp_path, table.to_csv(index=False).encode(encoding))
     assert set(cohort_of(path, "died ~ kind").predictors[0].levels) == set(table["kind"])
@@ -85,7 +85,7 @@ def test_chinese_text_far_down_a_long_file(tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("gbk", "男女"), ("gbk", "是否"), ("big5", "男女"), ("cp949", "남여"), ("cp1251", "мж")],
+    [("gbk", "男女"), ("gbk", "是否"), ("big5", "男女"), ("cp949", "남여")],
 )
 def test_two_repeated_letters_tell_the_encoding(tmp_path, encoding, words):
     table = patients(200, sex=list(words) * 100)

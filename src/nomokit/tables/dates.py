@@ -32,6 +32,7 @@ _FORMS = tuple(
         rf"{_NAME}[-/. ]*{_DAY}[-/., ]+{_YEAR}",
     )
 )
+_FIRST_DAY, _LAST_DAY = np.array(["1800-01-01", "2200-01-01"], "datetime64[D]").astype(int)
 _ORDERS = {
     "dmy": Remedy("The day comes first", sets={"date_order": "dmy"}),
     "mdy": Remedy("The month comes first", sets={"date_order": "mdy"}),
@@ -105,9 +106,25 @@ def read_dates(columns: Sequence[Column], order: str | None) -> list[Floats]:
     parsed = {column: _parsed(column) for column in columns if not column.dated}
     order = order or _proved_order(parsed)
     return [
-        column.cells if column.dated else _in_order(column, parsed[column], order)
+        _credible(
+            column, column.cells if column.dated else _in_order(column, parsed[column], order)
+        )
         for column in columns
     ]
+
+
+def _credible(column: Column, days: Floats) -> Floats:
+    """A date such as 9999-12-31 is a slip, or a code for unknown."""
+    if (far := (days < _FIRST_DAY) | (days >= _LAST_DAY)).any():
+        raise DataError(
+            f"In column {column.name!r}, {column.cite(far)}, outside the years 1800 to 2199. "
+            "Correct those dates, or leave them empty.",
+            code="date-out-of-range",
+            column=column.name,
+            rows=column.rows[far],
+            remedies=as_missing(column, far),
+        )
+    return days
 
 
 def _parsed(column: Column) -> list[_Date]:

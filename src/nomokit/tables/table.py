@@ -131,7 +131,7 @@ class Column:
     def _text(self, value: str | float | None) -> str:
         if not isinstance(value, float):
             return value or ""
-        if self.dated:
+        if self.dated and abs(value) < 1e12:  # Further days overflow NumPy's seconds.
             return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00")
         return repr(value).removesuffix(".0")
 

@@ -26,7 +26,7 @@ def cell_text(cell: object) -> str:
     if isinstance(cell, bool | Integral):
         return str(cell)
     if isinstance(cell, Real | Decimal):
-        text = repr(float(cell)).removesuffix(".0")
+        text = repr(float(str(cell) if isinstance(cell, np.floating) else cell)).removesuffix(".0")
         return "" if text == "nan" else text + "0" * (text[-4:-3] == ".")
     if isinstance(cell, date):
         return cell.isoformat().removesuffix("T00:00:00")
@@ -72,6 +72,9 @@ def from_arrow(array: Any, declares_order: bool = False) -> Column:
 
 
 def _floats(array: Any) -> Any:
+    if pa.types.is_float32(array.type):
+        # By way of its shortest decimal, or 0.15 would be 0.150000006 and fall over a cut at 0.15.
+        array = array.cast(pa.string())
     floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     return np.array(floats)
 

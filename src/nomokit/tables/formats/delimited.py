@@ -2,36 +2,33 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-import chardet
-import clevercsv
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from nomokit import limits
 from nomokit.errors import DataError
-from nomokit.problems import note
 from nomokit.spec.reading import ReadOptions
-from nomokit.tables.formats.layout import HEAD_ROWS, decimal_of, find_header, is_summary, laid_out
+from nomokit.tables.formats.encoding import as_utf8
+from nomokit.tables.formats.header import HEAD_ROWS, find_header, is_comment
+from nomokit.tables.formats.layout import decimal_of, is_summary, laid_out
+from nomokit.tables.numbers import is_number
 from nomokit.tables.table import Column, Notation, Table, Texts
 from nomokit.wording import count
 
-_DELIMITERS = ",;\t|"
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "big5", "cp932", "cp949"),
-)
-"""What spreadsheets save. Rarer ones would win by chance on the few words that a table has."""
+_DELIMITERS = "\t;|,"
+"""The comma loses a tie, since it is also a decimal mark."""
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Table:
-    data, encoding = _as_utf8(path, options.encoding)
+    data, guessed = as_utf8(path, options.encoding)
     source = _Text(path.name, data, _delimiter(data))
     head = list(islice(source.records(), HEAD_ROWS))
     cells = [record.cells for record in head]
@@ -39,60 +36,31 @@ def read_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> T
         raise DataError(
             f"{path.name} is empty. Give a table with a row of column names.", code="file-empty"
         )
-    header = head[find_header(cells, wanted).place]
+    found = find_header(cells, wanted)
+    header = head[found.place]
     columns = source.regular_columns(header)
     if columns is None:
         columns = source.ragged_columns(header)
     names = header.cells + [""] * (len(columns) - len(header.cells))
-    rows = np.arange(len(columns[0])) + header.row + 1
     decimal = decimal_of(cells[header.row :], None if source.delimiter == ";" else "point")
-    table = laid_out(path.stem, names, [Column(c) for c in columns], rows, Notation(decimal))
-    if options.encoding or data.isascii() or encoding.lower().startswith("utf"):
-        return table
-    guess = note(
-        f"Read {path.name} as {encoding} text. If letters look wrong, give --encoding.",
-        code="encoding-guessed",
-        option="encoding",
-    )
-    return replace(table, findings=(guess, *table.findings))
-
-
-def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
-    data = path.read_bytes()
-    if encoding is None:
-        found = chardet.detect(_telling(data), prefer_superset=True, include_encodings=_ENCODINGS)
-        encoding = found["encoding"] or "utf-8"
-    try:
-        if not data.isascii() or b"\0" in data:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-    except UnicodeError:
-        data = b"\0"
-    if b"\0" in data:
-        raise DataError(
-            f"{path.name} is not {encoding} text, or holds control characters. "
-            "Give its encoding with --encoding, or save it "
-            "as CSV UTF-8 or as an Excel workbook.",
-            code="encoding-does-not-fit",
-            option="encoding",
-        )
-    return data.removesuffix(b"\x1a"), encoding
-
-
-def _telling(data: bytes) -> bytes:
-    """The cells that tell encodings apart, once each: numbers and repeats would drown them."""
-    if data.isascii():
-        return data[:1000]
-    start = max(int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 100, 0)
-    cells = re.split(rb"[,;\t\r\n]", data[start : start + 200_000])
-    return b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
+    body = [Column(each) for each in columns]
+    table = laid_out(path.stem, found, names, body, header.row, Notation(decimal))
+    return replace(table, findings=(*guessed, *table.findings))
 
 
 def _delimiter(data: bytes) -> str:
-    lines = [line[0].decode() for line in islice(_LINE.finditer(data), 40)]
-    sample = "\n".join(line.rstrip("\r\n")[:2000] for line in lines if line.strip())
-    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample else None
-    found = dialect.delimiter if dialect else ""
-    return str(found) if found and found in _DELIMITERS else ","
+    """The one that cuts most of the first rows to one width."""
+    lines = [line[0].decode() for line in islice(_LINE.finditer(data), HEAD_ROWS)]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):  # A quotation mark left open, which reading will report.
+            widths.update(map(len, csv.reader(lines, delimiter=delimiter, skipinitialspace=True)))
+        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+
+    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best][0] else ","
 
 
 @dataclass(frozen=True)
@@ -173,6 +141,8 @@ class _Text:
                     raise self._open_quote(record.row)
         if len(cells) == width:
             return cells
+        if cells and is_comment(cells[0]) and not any(map(is_number, cells)):
+            return [self.delimiter.join(cells)] + [""] * (width - 1)
         lost = any(heading.strip() for heading in header.cells[len(cells) :])
         remark = not "".join(cells[1:]).strip() or is_summary(cells)
         if (lost and not remark) or "".join(cells[width:]).strip():

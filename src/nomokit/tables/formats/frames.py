@@ -27,7 +27,8 @@ def read_frame(source: Any) -> Table:
     if hasattr(source, "iloc") and source.ndim == 2:
         return _from_pandas(source)
     if hasattr(source, "iloc") or isinstance(source, Mapping):
-        return _from_mapping(dict(source.items()))
+        cells = zip(source.index, source.array, strict=True) if hasattr(source, "iloc") else source
+        return _from_mapping(dict(cells))
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
         return _from_records(source)
     if isinstance(source, pa.Table):
@@ -88,7 +89,7 @@ def _from_mapping(given: Mapping[Any, Any]) -> Table:
     """One patient's values, or a sequence of values for each name."""
     columns = [
         list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        for value in (v.tolist() if hasattr(v, "tolist") else v for v in given.values())
+        for value in map(_unboxed, given.values())
     ]
     if len(sizes := {len(column) for column in columns}) > 1:
         raise DataError(
@@ -96,6 +97,13 @@ def _from_mapping(given: Mapping[Any, Any]) -> Table:
             code="column-lengths-differ",
         )
     return numbered("data", given, max(sizes, default=1), lambda at: from_objects(columns[at]))
+
+
+def _unboxed(value: Any) -> Any:
+    """NumPy's and pandas' values as Python's, with single precision at its shortest decimal."""
+    if str(getattr(value, "dtype", "")) == "float32":
+        value = np.asarray(value).astype(str).astype(np.float64)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _from_records(records: Sequence[Mapping[Any, Any]]) -> Table:

@@ -2,17 +2,19 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
-import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
     CellError,
+    PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -22,13 +24,18 @@ from nomokit.errors import DataError
 from nomokit.problems import Remedy, note
 from nomokit.spec.reading import ReadOptions
 from nomokit.tables.formats.cells import cell_text, from_objects
-from nomokit.tables.formats.layout import HEAD_ROWS, Header, decimal_of, find_header, laid_out
+from nomokit.tables.formats.header import HEAD_ROWS, Header, find_header
+from nomokit.tables.formats.layout import decimal_of, laid_out
+from nomokit.tables.formats.sheet_markup import check_markup
 from nomokit.tables.spelling import name_key
 from nomokit.tables.table import Notation, Table
 from nomokit.wording import quoted, suggestion
 
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_SMALL_SHEET, _SPARSEST = 2_000_000, 50
+"""Past this many cells, a sheet's rectangle may be only so many times its filled cells."""
+_SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")
 # Types of record in an .xlsb sheet. A cell gives its column, or is the next along its row.
 _ROW_RECORD, _EXTENT_RECORD = 0, 148
 _PLACED_CELLS, _NEXT_CELLS, _BLANK_CELLS = range(1, 12), range(12, 19), (1, 12)
@@ -50,12 +57,9 @@ def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Ta
             sheets = [_opened(book, name, merges, wanted) for name in names]
             sheet = _chosen([sheet for sheet in sheets if sheet.cells.start], path, wanted)
             table = _table(sheet, path, merges)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise DataError(
-            f"Cannot read {path.name} as a workbook ({error}). "
-            "Save it again as .xlsx or CSV, without a password.",
-            code="file-unreadable",
-        ) from None
+        table = replace(table, findings=(*table.findings, *check_markup(path, sheet.name, table)))
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
+        raise _unreadable(path, error) from None
     if others := [name for name in names if name != sheet.name]:
         said = note(
             f"Read sheet {sheet.name!r}, and not {quoted(others, last='or')}.",
@@ -64,6 +68,32 @@ def read_workbook(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Ta
         )
         return replace(table, findings=(said, *table.findings))
     return table
+
+
+def _unreadable(path: Path, error: Exception) -> DataError:
+    content = path.read_bytes()
+    if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in content:
+        return DataError(
+            f"{path.name} is encrypted. Save a copy without a password.", code="workbook-encrypted"
+        )
+    if not content:
+        reason = "it is empty. Export or copy it again"
+    elif content.startswith(_SIGNATURES):
+        reason = f"{_complaint(path, error)}. Open it in a spreadsheet program and save it again"
+    elif content.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<"):
+        reason = "it is a web page or XML. Open it in a spreadsheet program and save it as .xlsx"
+    else:
+        reason = "it is some other kind of file. If it is text, end its name in .csv"
+    return DataError(f"Cannot read {path.name} as a workbook: {reason}.", code="file-unreadable")
+
+
+def _complaint(path: Path, error: Exception) -> str:
+    """Opened by its content, a faulty file is only of no known format. By name, we learn why."""
+    try:
+        CalamineWorkbook.from_path(path).close()
+    except CalamineError as named:
+        error = named
+    return f"it is damaged or of an unusual make ({str(error)[:200]})"
 
 
 def _check_size(path: Path) -> None:
@@ -77,30 +107,39 @@ def _check_size(path: Path) -> None:
                 with archive.open(name) as part:
                     claimed = _claimed_area(part.read(4096), binary)
                 # A sheet is held as a full rectangle, so one stray far cell would fill the memory.
-                if claimed > limits.SHEET_CELLS.most:
-                    filled = _filled_area(archive.read(name), binary)
-                    limits.SHEET_CELLS.check(filled, f"A sheet of {path.name}")
+                if not 0 < claimed <= min(_SMALL_SHEET, limits.SHEET_CELLS.most):
+                    _check_extent(_filled(archive.read(name), binary), path.name)
+
+
+def _check_extent(cells: Iterable[tuple[int, int]], name: str) -> None:
+    filled = rows = columns = 0
+    for row, column in cells:
+        filled, rows, columns = filled + 1, max(rows, row), max(columns, column)
+    most = min(limits.SHEET_CELLS.most, max(_SMALL_SHEET, _SPARSEST * filled))
+    subject = f"A sheet of {name}, which reaches row {rows:,} and column {columns:,},"
+    replace(limits.SHEET_CELLS, most=most).check(rows * columns, subject)
 
 
 def _claimed_area(head: bytes, binary: bool) -> int:
     if not binary:
-        return _area(_EXTENT.findall(head))
+        return sum(int(row) * _column(letters) for letters, row in _EXTENT.findall(head))
     extent = next((body for kind, body in _records(head) if kind == _EXTENT_RECORD), b"")
     return _count(extent[4:8]) * _count(extent[12:16])
 
 
-def _filled_area(sheet: bytes, binary: bool) -> int:
+def _filled(sheet: bytes, binary: bool) -> Iterator[tuple[int, int]]:
+    """The row and column of each cell that holds something."""
     if not binary:
-        return _area(_FILLED_CELL.findall(sheet))
-    row = column = rows = columns = 0
+        yield from ((int(cell[2]), _column(cell[1])) for cell in _FILLED_CELL.finditer(sheet))
+        return
+    row = column = 0
     for kind, body in _records(sheet):
         if kind == _ROW_RECORD:
             row, column = _count(body[:4]), 0
         elif kind in _PLACED_CELLS or kind in _NEXT_CELLS:
             column = _count(body[:4]) if kind in _PLACED_CELLS else column + 1
             if kind not in _BLANK_CELLS:
-                rows, columns = max(rows, row), max(columns, column)
-    return rows * columns
+                yield row, column
 
 
 def _count(place: bytes) -> int:
@@ -128,9 +167,9 @@ def _seven_bit(sheet: bytes, at: int) -> tuple[int, int]:
     return number, len(sheet)
 
 
-def _area(cells: list[tuple[bytes, bytes]]) -> int:
-    columns = (reduce(lambda n, letter: 26 * n + letter - 64, name, 0) for name, _ in cells)
-    return max(columns, default=0) * max((int(row) for _, row in cells), default=0)
+@cache
+def _column(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
 
 
 def _candidates(book: CalamineWorkbook, path: Path, asked: str | None) -> list[str]:
@@ -196,7 +235,8 @@ def _table(sheet: _Sheet, path: Path, merges: bool) -> Table:
         from_objects([cell.value if type(cell) is CellError else cell for cell in cells[1:]])
         for cells in zip(header, *body, strict=True)
     ]
-    rows = np.arange(len(body)) + sheet.cells.start[0] + sheet.header.place + 2
-    typed = [[cell for cell in row if isinstance(cell, str)] for row in body[:HEAD_ROWS]]
+    row = sheet.cells.start[0] + sheet.header.place + 1
+    typed = [[cell for cell in each if isinstance(cell, str)] for each in body[:HEAD_ROWS]]
     notation = Notation(decimal_of(typed, "point"))
-    return laid_out(path.stem, [cell_text(cell) for cell in header], columns, rows, notation)
+    headings = [cell_text(cell) for cell in header]
+    return laid_out(path.stem, sheet.header, headings, columns, row, notation)
