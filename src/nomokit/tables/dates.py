@@ -32,7 +32,7 @@ _FORMS = tuple(
         rf"{_NAME}[-/. ]*{_DAY}[-/., ]+{_YEAR}",
     )
 )
-_FIRST_DAY, _LAST_DAY = np.array(["1800-01-01", "2200-01-01"], "datetime64[D]").astype(int)
+_FIRST_DAY, _LAST_DAY = np.array(["0001-01-01", "9999-12-31"], "datetime64[D]").astype(int)
 _ORDERS = {
     "dmy": Remedy("The day comes first", sets={"date_order": "dmy"}),
     "mdy": Remedy("The month comes first", sets={"date_order": "mdy"}),
@@ -114,15 +114,14 @@ def read_dates(columns: Sequence[Column], order: str | None) -> list[Floats]:
 
 
 def _credible(column: Column, days: Floats) -> Floats:
-    """A date such as 9999-12-31 is a slip, or a code for unknown."""
-    if (far := (days < _FIRST_DAY) | (days >= _LAST_DAY)).any():
+    """A stored date is a count of days, so a code such as 99999999 passes for one."""
+    if (far := (days < _FIRST_DAY) | (days >= _LAST_DAY + 1)).any():
         raise DataError(
-            f"In column {column.name!r}, {column.cite(far)}, outside the years 1800 to 2199. "
+            f"In column {column.name!r}, {column.cite(far)}, outside the years 1 to 9999. "
             "Correct those dates, or leave them empty.",
             code="date-out-of-range",
             column=column.name,
             rows=column.rows[far],
-            remedies=as_missing(column, far),
         )
     return days
 

@@ -133,8 +133,7 @@ class _Body:
             places = np.flatnonzero(self.starts == at)
             cells: Texts = self.columns[at].cells
             cells = cells if len(places) == len(cells) else cells.take(places)
-            # Digits sort between these, and comparing is several times quicker than matching.
-            worded = pc.or_(pc.less(cells, "0"), pc.greater(cells, ":"))
+            worded = _may_be_words(cells)
             places, cells = places[np.array(worded, np.bool_)], cells.filter(worded)
             hits = pc.match_substring_regex(cells, pattern)
             places, cells = places[np.array(hits, np.bool_)], cells.filter(hits)
@@ -233,6 +232,13 @@ class _Body:
 def _is_commented_out(cells: Sequence[str]) -> bool:
     """A patient whose identifier starts with '#' has other cells too."""
     return bool(cells[0]) and (not any(cells[1:]) or cells[0].startswith("# "))
+
+
+def _may_be_words(cells: Texts) -> Texts:
+    """Not numbers, nor codes such as P0012. To rule those out is quicker than to match them."""
+    numeric = pc.and_(pc.greater_equal(cells, "0"), pc.less(cells, ":"))
+    coded = pc.and_not(pc.ascii_is_alnum(cells), pc.ascii_is_alpha(cells))
+    return pc.invert(pc.or_(numeric, pc.and_(coded, pc.greater(pc.binary_length(cells), 2))))
 
 
 def _places_of(column: Column, text: str) -> list[int]:
