@@ -38,7 +38,12 @@ def judge(task, table, formula="y ~ age + sex", **options):
 
 CASES = {
     "a missing code": develop(with_cells("age", "refused", "n/k, ask")),
-    "a code in a finding": develop(with_cells("age", -999, -999, -999)),
+    "time in two columns": develop(
+        P.assign(months=P.months.where(P.died == 0), t=P.months.where(P.died == 1)), TIMED
+    ),
+    "a third outcome": develop(P.assign(y=P.status), event=1),
+    "a reversed status": develop(P.assign(alive=1 - P.died), "Surv(months, alive) ~ age"),
+    "detached codes": develop(with_cells("age", -999, -999, -999)),
     "a number in text": develop(with_cells("psa", "<0.1", ">100"), "y ~ log(psa)"),
     "a code in a derived column": develop(
         with_cells("months", 0), "Surv(t, died) ~ age", derive="t = months - 1"

@@ -36,7 +36,7 @@ def test_other_codings_stop_until_the_event_is_named(values):
     with pytest.raises(DataError, match="Say which value means the event with --event") as error:
         cohort_of(table)
     assert all(f"'{value}' ({120 // len(values)} rows)" in str(error.value) for value in values)
-    cohort = cohort_of(table, event=str(values[0]).lower())
+    cohort = cohort_of(table, event=str(values[0]).lower(), censored=values[1:])
     assert (cohort.status == (table["died"] == values[0])).all()
 
 
@@ -67,9 +67,7 @@ def test_a_misspelt_or_doubled_value_stops():
         cohort_of(table, TIMED, event="death", competing="Death")
 
 
-@pytest.mark.parametrize(
-    "option", [{"competing": 2}, {"censored": 0}, {"time_unit": "days"}, {"date_order": "dmy"}]
-)
+@pytest.mark.parametrize("option", [{"competing": 2}, {"time_unit": "days"}, {"date_order": "dmy"}])
 def test_options_of_follow_up_stop_for_a_binary_outcome(option):
     with pytest.raises(OptionError, match=r"applies only to (an outcome with follow-up|Surv)"):
         cohort_of(patients(), **option)
@@ -126,8 +124,8 @@ def test_a_unit_is_taken_only_from_a_plain_name(name, unit):
     assert unit_named(name) == unit
 
 
-def test_the_stated_unit_wins_and_a_contradiction_is_flagged():
-    cohort = cohort_of(patients(), TIMED, time_unit="years")
+def test_an_accepted_unit_wins_over_the_name_and_is_flagged():
+    cohort = cohort_of(patients(), TIMED, time_unit="years", accept="months")
     assert cohort.outcome.time_unit == "years"
     assert "seems to be in months" in flagged(cohort)
 

@@ -150,9 +150,10 @@ def test_an_impossible_value_is_flagged_only_in_rows_that_are_used():
 
 def test_a_code_for_unknown_is_flagged_though_a_step_hides_it():
     table = with_cells(patients(), "age", {3: 999})
-    assert codes(cohort_of(table, "died ~ old", derive=["old = age > 65"])) == ["far-values"]
-    assert codes(cohort_of(table, "died ~ age", derive=["old = age > 65"])) == ["far-values"]
-    assert codes(nk.inspect(table, where=["age >= 40"])) == ["far-values"]
+    for formula in ("died ~ old", "died ~ age"):
+        found = cohort_of(table, formula, derive=["old = age > 65"], accept="age")
+        assert codes(found) == ["detached-values"]
+    assert codes(nk.inspect(table, where=["age >= 40"])) == ["detached-values"]
     assert codes(cohort_of(table, derive=["age = ifelse(age == 999, NA, age)"])) == []
 
 
@@ -181,8 +182,8 @@ def test_a_number_with_a_comma_equals_itself_among_text():
 
 
 def test_a_word_for_missing_is_remedied_at_its_source():
-    table, formula = export(), "Surv(days, died) ~ age"
-    words = table.astype(object).where(table.notna(), "[Not Applicable]")
+    table, formula = export().replace({"age": {999: 50}}), "Surv(days, died) ~ age"
+    words = table.astype(object).where(table.notna(), "does not apply")
     steps = ["days = coalesce(days_to_death, days_to_contact)", "died = vital == 'Dead'"]
     (remedy,) = failure(lambda: cohort_of(words, formula, derive=steps)).remedies
     found = cohort_of(words, formula, derive=steps, **remedy.adds)
@@ -228,7 +229,7 @@ def test_the_dot_leaves_out_what_the_outcome_came_from_and_what_is_restated():
 
 
 def test_a_predictor_that_the_raw_column_would_pass_for_is_flagged():
-    assert codes(cohort_of(patients(), derive=["psa = log(psa)"])) == ["predictor-replaced"]
+    assert codes(cohort_of(patients(), derive=["psa = log(psa)"])) == ["column-replaced"]
     steps = [{"column": "smoker", "recode": {1: "no", 2: "yes"}}]
     assert "unprepared 'smoker'" in flagged(cohort_of(patients(smoker=[1, 2]), prepare=steps))
 

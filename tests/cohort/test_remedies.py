@@ -51,10 +51,10 @@ CASES = [
     ("text-among-numbers", developing(typed_over("psa", {3: "<0.1", 8: "4 ng"})), {}, 2),
     ("text-among-numbers", developing(typed_over("psa", {3: "2 cm", 8: "4 mm"})), {}, 1),
     (
-        "far-values",
+        "detached-values",
         developing(typed_over("age", {3: "999 y"})),
         {"derive": ["age = number(age)"]},
-        1,
+        2,
     ),
     (
         "value-not-recoded",
@@ -64,17 +64,17 @@ CASES = [
     ),
     ("text-among-numbers", developing(typed_over("psa", {3: "<1"})), {"where": ["psa > 2"]}, 1),
     ("infinite-values", developing(typed_over("psa", {3: "Inf"})), {}, 1),
-    ("far-values", developing(typed_over("age", {3: 999, 4: -9})), {}, 1),
+    ("detached-values", developing(typed_over("age", {3: 999, 4: -9})), {}, 2),
     ("numbers-mixed-with-text", developing(patients(stage=[1, 2] * 59 + [1, "x"])), {}, 1),
     ("decimal-mark-in-doubt", developing(patients(psa=["1,200", "3,400", "7"])), {}, 2),
     ("negative-times", developing(typed_over("months", {3: -1}), TIMED), {}, 1),
-    ("time-unit-contradicted", developing(patients(), TIMED), {"time_unit": "days"}, 1),
+    ("column-names-other-unit", developing(patients(), TIMED), {"time_unit": "days"}, 2),
     ("date-order-in-doubt", developing(IN_DOUBT, DATED), {}, 2),
     ("date-order-does-not-fit", developing(DAY_FIRST, DATED), {"date_order": "mdy"}, 1),
     ("not-a-date", developing(with_cells(DAY_FIRST, "end", {2: "lost"}), DATED), {}, 1),
     ("event-in-doubt", developing(patients(died=[1, 2])), {}, 2),
     ("status-not-found", developing(patients(died=["dead", "alive"])), {"event": ["ded"]}, 2),
-    ("status-unexplained", developing(ENDINGS, TIMED), {"event": ["relapse"]}, 3),
+    ("status-unexplained", developing(ENDINGS, TIMED), {"event": ["relapse"]}, 5),
     (
         "event-named-twice",
         developing(patients(), "Surv(months, died == 1) ~ age"),
@@ -95,7 +95,8 @@ def test_each_remedy_gets_past_its_problem(code, read, options, size):
     (problem,) = (each for each in problems_of(read, options) if each.code == code)
     assert len(problem.remedies) == size
     for remedy in problem.remedies:
-        assert code not in [each.code for each in read(**applied(remedy, options)).findings]
+        found = [each.code for each in read(**applied(remedy, options)).findings]
+        assert (code in found) == ("accept" in remedy.adds)
 
 
 def test_each_sheet_that_has_the_columns_is_offered(tmp_path):

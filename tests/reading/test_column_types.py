@@ -26,9 +26,9 @@ def test_text_among_measurements_stops_and_is_listed():
         cohort_of(table)
 
 
-def test_a_unit_in_every_cell_stops():
+def test_two_units_in_the_cells_stop():
     with pytest.raises(DataError, match="should hold numbers"):
-        column([f"{size} mm" for size in range(5, 25)])
+        column([*(f"{size} mm" for size in range(5, 25)), "3 cm"])
 
 
 @pytest.mark.parametrize("cell", ["n/a", "NA", ".", "#N/A", "", " ", None, "#DIV/0!", "unknown"])
@@ -136,12 +136,12 @@ def test_an_ambiguous_number_stops_until_the_mark_is_stated(cells):
 @pytest.mark.parametrize("code", [999, -9, -1, 6500])
 def test_a_far_value_is_flagged_and_recoded_only_when_asked(code):
     table = with_cells(patients(), "age", {0: code})
-    cohort = cohort_of(table)
+    cohort = cohort_of(table, accept="age")
     assert cohort.columns["age"][0] == code
-    assert f"--missing-codes age:{code}" in flagged(cohort)
+    assert f"holds {code} in row 1," in flagged(cohort)
     for codes in (code, f"age:{code}"):
         assert np.isnan(cohort_of(table, missing_codes=codes).columns["age"][0])
-    assert cohort_of(table, missing_codes=f"psa:{code}").columns["age"][0] == code
+    assert cohort_of(table, missing_codes=f"psa:{code}", accept="age").columns["age"][0] == code
 
 
 @pytest.mark.parametrize("values", [[-1, 0, 1], list(range(20, 100)), list(range(10))])
@@ -201,4 +201,4 @@ def test_any_cells_end_in_a_cohort_or_our_own_error(cells, formula):
 def test_one_far_value_is_found_in_a_large_table(far):
     table = patients(60_000)
     table.loc[7, "age"] = far
-    assert f"'age' holds {far} in 1 row" in flagged(cohort_of(table, "died ~ age"))
+    assert f"'age' holds {far} in row 8," in flagged(cohort_of(table, "died ~ age", accept="age"))

@@ -27,6 +27,7 @@ class InspectKeywords(ReadKeywords, total=False):
 
 class PredictKeywords(InspectKeywords, total=False):
     map: Mapping[str, str] | Texts
+    accept: Texts
     accept_shift: bool
     id: str | None
 
@@ -46,7 +47,7 @@ class _Cohort(PredictKeywords, total=False):
 
 
 class _FollowUp(TypedDict, total=False):
-    censor_at: Literal["auto", "never"] | float
+    censor_at: Literal["auto", "never"] | float | str
 
 
 class FitKeywords(_Cohort, _FollowUp, total=False):

@@ -47,7 +47,7 @@ def predict(
                 code="wrong-file-ending",
             )
         check_file(out, inputs)
-    coded = new_patients(patients, value.design, settings)
+    coded = new_patients(patients, value.design, settings, value.origin)
     table = prediction_table(value, coded)
     if isinstance(patients, pd.DataFrame):
         table.index = patients.index

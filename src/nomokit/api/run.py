@@ -73,4 +73,4 @@ def _changes(digests: Mapping[str, str], recorded: Mapping[str, str]) -> list[Pr
         f"{quoted(changed)} changed after the study file was written, so these results need not "
         "repeat the earlier ones. The study file in the new results records it as it is now."
     )
-    return [flag(said, code="input-changed", option="data")] if changed else []
+    return [flag(said, code="input-changed")] if changed else []

@@ -80,13 +80,11 @@ class Development(Study):
 
     def save_split(self, path: str | PathLike[str]) -> Path:
         """Write each patient's `id` and part as CSV, for the `split` of another study."""
-        from nomokit.output.split import check_split_file
-        from nomokit.output.writing.files import write_file
-        from nomokit.output.writing.tables import csv_text
+        from nomokit.output.split import check_split_file, write_split
 
         check_split_file(path, self.value.spec, self._run.inputs)
         assert self.value.split is not None
-        return write_file(path, csv_text(self.value.split), self._run.inputs)
+        return write_split(path, self.value.split)
 
     @cached_property
     def summary(self) -> "Summary":

@@ -1,4 +1,4 @@
-"""Checks that flag and never stop: codes for missing, and repeated patients."""
+"""Patients who are in a table twice."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,79 +8,12 @@ from numpy.typing import NDArray
 from nomokit.arrays import Floats, Ints
 from nomokit.problems import Problem, flag
 from nomokit.tables.identifiers import is_identifier, names_patients, repeated_id_flags
-from nomokit.tables.remedies import as_missing
-from nomokit.tables.table import Column, Table, rows_named
-from nomokit.wording import count, listing, number
+from nomokit.tables.table import Table, rows_named
+from nomokit.wording import count
 
-_NINES = [9, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
-_CODES = np.array([*_NINES, *(-code for code in _NINES), -1, -7, -8])
 _BLOCK = 1 << 15
 """Rows hashed at a time, few enough to stay in the cache."""
-_TOLD_ONCE = ("far-values", "read-as-missing")
 _Hashes = NDArray[np.uint64]
-
-
-def once_each(findings: Sequence[Problem]) -> tuple[Problem, ...]:
-    """A step and the model may both read a column, and tell the same of it for different rows."""
-    told = {
-        (each.code, each.column) if each.code in _TOLD_ONCE else each: each for each in findings
-    }
-    return tuple(told.values())
-
-
-def far_values(column: Column, values: Floats) -> tuple[Problem, ...]:
-    """Flag a usual code for missing, or any lone value, that lies far from all the others."""
-    if len(values) > 50_000 and _ends_are_ordinary(values):
-        return ()
-    different = np.unique(values[~np.isnan(values)])
-    if len(different) < 3:
-        return ()
-    if not (far := _far_codes(different)) and len(different) >= 10:
-        low, high = different[1], different[-2]
-        far = [end for end in different[[0, -1]] if max(low - end, end - high) > 5 * (high - low)]
-    if not far:
-        return ()
-    name, chosen = column.name, np.isin(values, far)
-    rest, size = different[~np.isin(different, far)], chosen.sum()
-    how = (
-        "make it NA with --derive"
-        if column.made
-        else f"give --missing-codes {name}:{number(far[0])}"
-    )
-    return (
-        flag(
-            f"Column {name!r} holds {listing(map(number, far))} in {count(size, 'row')}, far from "
-            f"its other values ({number(rest[0])} to {number(rest[-1])}). It was used as it is. "
-            f"If it means missing, {how}.",
-            code="far-values",
-            column=name,
-            rows=column.rows[chosen],
-            option="missing_codes",
-            remedies=as_missing(column, chosen),
-        ),
-    )
-
-
-def _ends_are_ordinary(values: Floats) -> bool:
-    """A cheap proof, from the extremes and a sample, that no value is far."""
-    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
-    sample = values[:: len(values) // 5000]
-    inner = sample[(sample > ends[0]) & (sample < ends[1])]
-    return bool(
-        len(inner) and np.ptp(ends) <= 6 * np.ptp(inner) and not np.isin(ends, _CODES).any()
-    )
-
-
-def _far_codes(different: Floats) -> list[float]:
-    if different[0] not in _CODES and different[-1] not in _CODES:
-        return []
-    coded = np.isin(different, _CODES)
-    if len(rest := different[~coded]) < 2:
-        return []
-    low, high = rest[0], rest[-1]
-    codes, spread = different[coded], high - low
-    lone_negative = (codes < 0) & (low >= 0) & ((codes < -1) | (high > 5))
-    return list(codes[(codes > high + spread) | (codes < low - spread) | lone_negative])
 
 
 def repeated_patients(table: Table, used: Mapping[str, Floats]) -> tuple[Problem, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nomokit.arrays import Bools, Floats
-from nomokit.cohort.audit import far_values
+from nomokit.cohort.far_values import far_values
 from nomokit.cohort.operands import Operands
 from nomokit.errors import OptionError
 from nomokit.expressions import Expression, Kind, Result, Unmatched, evaluate

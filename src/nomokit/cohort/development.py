@@ -9,14 +9,17 @@ import pyarrow as pa
 
 from nomokit import limits
 from nomokit.arrays import Columns, Ints
-from nomokit.cohort.audit import far_values, repeated_patients
+from nomokit.cohort.audit import repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries, reason_to_leave_out, refuse_unfit_predictor
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.computing import compute
+from nomokit.cohort.endpoints import other_endpoints
+from nomokit.cohort.far_values import far_values
 from nomokit.cohort.follow_up import FollowUp, for_horizons, read_follow_up
-from nomokit.cohort.lineage import fixed_by_filters, replacement_flags, restated, tied_to_outcome
+from nomokit.cohort.lineage import fixed_by_filters, restated, tied_to_outcome
 from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
 from nomokit.cohort.preparing import Prepared, read_prepared
+from nomokit.cohort.replaced import replacement_flags
 from nomokit.errors import DataError, FormulaError
 from nomokit.expressions import Expression, parse
 from nomokit.model.formula import Formula, Product, Response
@@ -89,7 +92,7 @@ def development_cohort(
         findings += left_out
     inputs = _inputs(observed.table, formula)
     findings += _audit(observed, inputs, named, identified=options.id is not None)
-    findings += replacement_flags(prepared, observed.table, inputs)
+    findings += replacement_flags(prepared, observed, inputs)
     auxiliaries = read_auxiliaries(observed, options.auxiliary)
     cohort = replace(observed.cohort(inputs, groupings, findings, auxiliaries), conditions=truths)
     return DevelopmentCohort(cohort, formula, table.column(options.id) if options.id else None)
@@ -170,6 +173,8 @@ def _expanded(
         for place, name in enumerate(table.names)
         if name in added
     }
+    fit = [name for name, reason in reasons.items() if not reason]
+    reasons |= dict.fromkeys(other_endpoints(observed, fit), "another outcome")
     kept = [name for name, reason in reasons.items() if not reason]
     repeated = restated(prepared, [*kept, *formula.predictor_columns])
     reasons = {name: reason or repeated.get(name) for name, reason in reasons.items()}

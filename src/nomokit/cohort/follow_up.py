@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nomokit.arrays import Floats
-from nomokit.cohort.audit import far_values
 from nomokit.cohort.computing import Computed, compute
+from nomokit.cohort.far_values import far_values
 from nomokit.cohort.time_units import unit_of
 from nomokit.errors import DataError, OptionError
 from nomokit.expressions import Expression, Kind
@@ -127,11 +127,12 @@ def read_follow_up(table: Table, response: Response, options: CohortOptions) -> 
     evident = _unit_of_column(column)
     findings = numbers.findings + far_values(column, times)
     if evident and options.time_unit not in (None, evident):
-        message = f"Column {column.name!r} seems to be in {evident}, but was read as "
         findings += (
             flag(
-                message + f"{options.time_unit}, as --time-unit says.",
-                code="time-unit-contradicted",
+                f"Column {column.name!r} seems to be in {evident}, but --time-unit says that it is "
+                f"in {options.time_unit}. For risks in {options.time_unit}, leave that out and "
+                f'write the unit in the horizons, as in --horizons "5 {options.time_unit}".',
+                code="column-names-other-unit",
                 column=column.name,
                 option="time_unit",
                 remedies=[in_unit(evident)],

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nomokit.arrays import Floats
-from nomokit.cohort.audit import far_values, once_each, repeated_patients
+from nomokit.cohort.audit import repeated_patients
 from nomokit.cohort.candidates import unfit_as
+from nomokit.cohort.doubts import once_each
+from nomokit.cohort.far_values import far_values
 from nomokit.cohort.preparing import read_prepared
 from nomokit.errors import NomokitError
 from nomokit.model.predictors import Categorical

@@ -1,16 +1,9 @@
 """What follows, for a model's predictors, from how their columns were made."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable
 
-import numpy as np
-
-from nomokit import limits
-from nomokit.cohort.matching import match
 from nomokit.cohort.plan import ancestors
 from nomokit.cohort.preparing import Prepared
-from nomokit.model.predictors import Categorical
-from nomokit.problems import Problem, flag
-from nomokit.tables.column_types import Typed
 from nomokit.tables.spelling import name_key
 from nomokit.tables.table import Column, Table
 
@@ -54,37 +47,3 @@ def restated(prepared: Prepared, predictors: Collection[str]) -> dict[str, str]:
             for key in keys - {name_key(name)}:
                 reasons[prepared.table.column(key).name] = f"{name} is made from it"
     return reasons
-
-
-def replacement_flags(
-    prepared: Prepared, table: Table, inputs: Sequence[Typed]
-) -> Iterator[Problem]:
-    """A model knows its inputs by name alone, so it would take the file's column for its own."""
-    for each in inputs:
-        name = each.predictor.name
-        if table.column(name).made and prepared.raw.has(name):
-            raw = prepared.raw.column(name)
-            if _is_misread(raw.take(raw.rows.searchsorted(table.rows)), each):
-                yield flag(
-                    f"Preparation changed the values of {name!r} but not its name, so the model "
-                    f"would take an unprepared {name!r} for its own, and give wrong risks. Give "
-                    "the new column its own name, or prepare new patients in the same way.",
-                    code="predictor-replaced",
-                    column=name,
-                    option="prepare",
-                )
-
-
-def _is_misread(raw: Column, used: Typed) -> bool:
-    """Whether some cell, given as it stands, would be accepted as another value than was used."""
-    values = used.values
-    if isinstance(used.predictor, Categorical):
-        # One at a time: alone, the 1 of a column coded 1/2 is taken for yes.
-        places = np.unique(raw.distinct.codes, return_index=True)[1][: limits.LEVELS.most]
-        fed = np.concatenate(
-            [match(raw.take(at), used.predictor, {}).values for at in places[:, None]]
-        )
-        values = values[places]
-    else:
-        fed = match(raw, used.predictor, {}).values
-    return bool((np.abs(fed - values) > 1e-9 * np.abs(values)).any())

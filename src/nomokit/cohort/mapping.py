@@ -2,12 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
+from nomokit.cohort.plan import planned, raw_columns
 from nomokit.errors import OptionError
+from nomokit.expressions.printing import quoted_name
 from nomokit.model.predictors import Categorical, Predictor
+from nomokit.spec.reading import PatientOptions
+from nomokit.spec.steps import Derive
 from nomokit.tables.numbers import is_number
 from nomokit.tables.spelling import name_key, value_key
 from nomokit.wording import quoted, suggestion
+
+Options = TypeVar("Options", bound=PatientOptions)
 
 
 @dataclass(frozen=True)
@@ -101,3 +108,21 @@ def _misfit(
         code="map-name-unknown",
         option="map",
     )
+
+
+def mapped_first(
+    options: Options, predictors: Sequence[Predictor], other_names: Iterable[str] = ()
+) -> tuple[Options, NameMap]:
+    """Read the map. A column that stands for a name which steps read takes it before they run."""
+    plan = [planned(step) for step in options.prepare]
+    names = read_map(options.map, predictors, [*other_names, *raw_columns(plan, ())])
+    made = {name_key(each.makes) for each in plan if each.makes}
+    renames = {
+        name: names.column_for(name)
+        for name in raw_columns(plan, ())
+        if name_key(names.column_for(name)) not in {name_key(name), *made}
+    }
+    rest = {k: v for k, v in names.columns.items() if k not in map(name_key, renames)}
+    first = (Derive(name, quoted_name(theirs)) for name, theirs in renames.items())
+    steps = (*first, *options.prepare)
+    return options.model_copy(update={"prepare": steps}), NameMap(rest, names.levels)

@@ -18,8 +18,9 @@ from nomokit.problems import Problem, Remedy
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.numbers import Numbers, missing_note, read_numbers
 from nomokit.tables.remedies import as_missing
-from nomokit.tables.spelling import SIDES, TRUTH, value_key
+from nomokit.tables.spelling import SIDES, TRUTH, synonyms_for, value_key
 from nomokit.tables.table import Column, Table
+from nomokit.tables.units import without_unit
 from nomokit.wording import quoted, suggestion
 
 
@@ -85,7 +86,10 @@ def match(column: Column, predictor: Predictor, mapped: dict[str, str]) -> Match
         return _match_levels(column, predictor, mapped)
     if _is_indicator(predictor) and (column.value_labels or not column.stores_numbers):
         mapped = {word: str(truth) for word, truth in TRUTH.items()} | mapped
-    numbers = read_numbers(_recoded(column, mapped) if mapped else column)
+    cells = _recoded(column, mapped) if mapped else column
+    numbers = read_numbers(cells)
+    if predictor.unit and numbers.stray.any():
+        numbers = read_numbers(without_unit(cells, predictor.unit))
     unfit = numbers.unfit
     values = np.where(unfit, nan, numbers.values) if unfit.any() else numbers.values
     return Matched(predictor, column, values, unfit, numbers.findings, numbers)
@@ -106,7 +110,8 @@ def _recoded(column: Column, mapped: dict[str, str]) -> Column:
 def _match_levels(column: Column, predictor: Categorical, mapped: dict[str, str]) -> Matched:
     distinct, shown = column.distinct, shown_texts(column)
     own = {value_key(level): float(code) for code, level in enumerate(predictor.levels)}
-    code_of = _truth_codes(own, distinct.keys if not column.value_labels else ()) | own
+    code_of = _truth_codes(own, distinct.keys if not column.value_labels else ())
+    code_of |= _synonym_codes(own) | own
     by_user = {key: own[value_key(to)] for key, to in mapped.items() if value_key(to) in own}
     by_cell = {key: code for key, code in own.items() if key not in column.notation.missing_codes}
     codes = []
@@ -118,6 +123,15 @@ def _match_levels(column: Column, predictor: Categorical, mapped: dict[str, str]
     unseen = distinct.where(isnan(code) and text != "" for code, text in pairs)
     findings = missing_note(column, column.missing_keys - own.keys() - by_user.keys())
     return Matched(predictor, column, distinct.spread(codes), unseen, findings)
+
+
+def _synonym_codes(own: dict[str, float]) -> dict[str, float]:
+    """The level for F, given female. Yes and no have a rule of their own."""
+    synonyms = synonyms_for(own)
+    code_of = {synonyms[key]: code for key, code in own.items() if key in synonyms}
+    if len(code_of) != len(own.keys() & synonyms.keys()):
+        return {}
+    return {w: code_of[side] for w, side in synonyms.items() if side in code_of and w not in TRUTH}
 
 
 def _truth_codes(own: dict[str, float], keys: Sequence[str]) -> dict[str, float]:

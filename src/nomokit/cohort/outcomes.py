@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nomokit.arrays import COMPETING, EVENT, Floats, Statuses
-from nomokit.cohort.audit import once_each
 from nomokit.cohort.cohort import Cohort, Exclusion
+from nomokit.cohort.doubts import settled
+from nomokit.cohort.exclusions import exclusion, filter_doubts, untimed_doubts
 from nomokit.cohort.follow_up import FollowUp, without_rounding_error
 from nomokit.cohort.preparing import Prepared, Removed
-from nomokit.cohort.status import NO_OUTCOME, Coding, StatusColumn
+from nomokit.cohort.status import NO_OUTCOME, Coding, StatusColumn, Tally
 from nomokit.errors import DataError, NomokitError, OptionError
 from nomokit.model.formula import Response
 from nomokit.model.outcome import KindName, Outcome
@@ -36,6 +37,7 @@ class KnownOutcomes:
     findings: tuple[Problem, ...]
     filtered: tuple[Exclusion, ...]
     events_without_time: int | None
+    accepted: tuple[str, ...]
 
     @property
     def columns(self) -> dict[str, Floats]:
@@ -74,7 +76,7 @@ class KnownOutcomes:
             groups={name: each.values for name, each in groups.items()},
             auxiliaries=tuple(each.predictor for each in auxiliaries),
             auxiliary_columns={each.predictor.name: each.values for each in auxiliaries},
-            findings=once_each((*self.findings, *said, *findings)),
+            findings=settled((*self.findings, *said, *findings), self.accepted),
             filtered=self.filtered,
             events_without_time=self.events_without_time,
         )
@@ -93,7 +95,7 @@ def named_coding(response: Response, options: CohortOptions) -> Coding:
             option="event",
             remedies=[leave_out("event")],
         )
-    for name in ("competing", "censored", "time_unit"):
+    for name in ("competing", "time_unit"):
         if response.time is None and getattr(options, name):
             raise OptionError(
                 f"--{name.replace('_', '-')} applies only to an outcome with follow-up. "
@@ -138,7 +140,7 @@ def observe(
     left_out = [_status_of(each, column.name, named) for each in prepared.removed]
     coding = values.recorded(recorded) if recorded and named == Coding() else None
     coding = coding or values.coding(
-        named, follow_up is not None, recorded is None, list(filter(None, left_out))
+        named, follow_up is not None, recorded or Coding(), list(filter(None, left_out))
     )
     status = values.statuses(coding)
     known = status != NO_OUTCOME
@@ -154,10 +156,18 @@ def observe(
     outcome = replace(outcome, time_is_expression=response.expression is not None)
     if follow_up and follow_up.unit:
         outcome = outcome.in_unit(follow_up.unit)
+    lost = [own.tally(coding, named) if own else None for own in left_out]
+    removed = list(zip(prepared.removed, lost, strict=True))
+    doubts = list(untimed_doubts(table, response, status, known))
+    for each, own in removed:
+        doubts += filter_doubts(each, own, Tally.of(status), prepared, response)
+    # Before any other check, which the loss of these rows could set off.
+    settled(doubts, options.accept)
     without_time, status = status[~known & (status != NO_OUTCOME)], status[known]
     _require_contrast(outcome, status)
     findings = (
         _echo(outcome, status),
+        *doubts,
         *_dropped(table, known),
         *table.findings,
         *prepared.findings,
@@ -171,11 +181,9 @@ def observe(
         time,
         len(prepared.raw),
         findings,
-        tuple(
-            _exclusion(each, own, coding, named)
-            for each, own in zip(prepared.removed, left_out, strict=True)
-        ),
+        tuple(exclusion(each, own) for each, own in removed),
         int(np.count_nonzero(without_time == EVENT)) if len(without_time) else None,
+        options.accept,
     )
 
 
@@ -185,15 +193,6 @@ def _status_of(removed: Removed, name: str, named: Coding) -> StatusColumn | Non
         return StatusColumn(removed.column(name), named)
     except NomokitError:
         return None
-
-
-def _exclusion(
-    removed: Removed, status: StatusColumn | None, coding: Coding, named: Coding
-) -> Exclusion:
-    events = status.events_under(coding, named) if status else None
-    return Exclusion(
-        removed.reason, len(removed.table), events if len(removed.table) else 0, removed.cause
-    )
 
 
 def _require_contrast(outcome: Outcome, status: Statuses) -> None:

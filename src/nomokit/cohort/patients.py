@@ -9,9 +9,11 @@ import numpy as np
 
 from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.cohort import NewPatients
-from nomokit.cohort.mapping import read_map
+from nomokit.cohort.doubts import settled
+from nomokit.cohort.mapping import mapped_first
 from nomokit.cohort.matching import Matched, match, match_inputs, without_value
 from nomokit.cohort.preparing import Prepared, read_prepared
+from nomokit.cohort.replaced import unprepared_inputs
 from nomokit.cohort.shift import (
     outside_range,
     range_findings,
@@ -21,6 +23,7 @@ from nomokit.cohort.shift import (
 )
 from nomokit.errors import DataError, OptionError
 from nomokit.model.design import Design
+from nomokit.model.model import Origin
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.problems import Problem, Severity, flag
 from nomokit.spec.reading import PatientOptions, ReadOptions
@@ -34,9 +37,11 @@ _Remark = tuple[Bools, str | list[str]]
 """Some rows, and one text for them all or one for each."""
 
 
-def new_patients(source: Source, design: Design, options: PatientOptions) -> NewPatients:
+def new_patients(
+    source: Source, design: Design, options: PatientOptions, origin: Origin | None = None
+) -> NewPatients:
     """Code a table, a dictionary or a list of dictionaries for a model, matching by name."""
-    names = read_map(options.map, design.inputs)
+    options, names = mapped_first(options, design.inputs)
     wanted = [names.column_for(each.name) for each in design.inputs]
     prepared = read_prepared(source, options, wanted, only_wanted=True, lenient=True)
     table = prepared.table
@@ -47,6 +52,7 @@ def new_patients(source: Source, design: Design, options: PatientOptions) -> New
         remarks.append((rows, f"{subject} has no value"))
         columns[name] = np.where(rows, np.nan, columns[name])
     findings = [*table.findings, *prepared.findings]
+    findings += settled(list(unprepared_inputs(origin, matched)), options.accept) if origin else ()
     findings += [finding for each in matched for finding in each.findings]
     findings += [_unfit_flag(each) for each in matched if each.unfit.any()]
     for predictor, values in _measurements(design, columns):

@@ -20,6 +20,7 @@ from nomokit.expressions import Expression
 from nomokit.problems import Problem, Severity, flag, note
 from nomokit.spec.reading import InspectOptions
 from nomokit.spec.steps import Derive, Keep, Recode
+from nomokit.tables.identifiers import is_identifier, names_patients
 from nomokit.tables.reading import Source, read_table, require_rows
 from nomokit.tables.spelling import tidy
 from nomokit.tables.table import Column, Table, rows_named
@@ -38,6 +39,7 @@ class Removed:
     table: Table
     later: tuple[Planned, ...]
     date_order: str | None
+    reads: tuple[str, ...]
 
     def column(self, name: str) -> Column:
         """A column as the later steps would have made it in these rows."""
@@ -198,22 +200,30 @@ class _Run:
         self.table = before.keeping(truths == 1)
         if not len(self.table) and not self.lenient:
             raise _nobody_left(computed, self.raw, int(np.isnan(truths).sum()))
-        reason = tidy(step.reason) or failing(condition)
+        # Reports are shared, so they do not repeat a condition that may name a patient.
+        private = any(map(_identifies, computed.operands.columns.values()))
+        shown = "a condition on the identifier holds" if private else str(condition)
+        reason = tidy(step.reason) or ("Named by identifier" if private else failing(condition))
         failed, unknown = before.keeping(truths == 0), before.keeping(np.isnan(truths))
-        self.removed.append(Removed(reason, Cause.FILTER, failed, later, self.date_order))
+        context = (later, self.date_order, tuple(condition.columns))
+        self.removed.append(Removed(reason, Cause.FILTER, failed, *context))
         said = f"Left out {len(failed):,} of {count(len(before), 'row')}: {reason}."
         self._say(note(said, code="rows-filtered", rows=failed.rows))
         if len(unknown):
-            reason = undecided(condition)
-            self.removed.append(Removed(reason, Cause.UNDECIDED, unknown, later, self.date_order))
-            self._say(_undecided(condition, unknown.rows, len(before)))
+            reason = "No identifier" if private else undecided(condition)
+            self.removed.append(Removed(reason, Cause.UNDECIDED, unknown, *context))
+            self._say(_undecided(shown, unknown.rows, len(before)))
         self.account.append(
             f"Kept {len(self.table):,} of {count(len(before), 'row')} where {condition}: it is "
             f"false in {len(failed):,} and unknown in {len(unknown):,}."
         )
 
 
-def _undecided(condition: Expression, rows: Ints, among: int) -> Problem:
+def _identifies(column: Column) -> bool:
+    return names_patients(column) or is_identifier(column)
+
+
+def _undecided(condition: str, rows: Ints, among: int) -> Problem:
     say = flag if len(rows) > _MOST_UNDECIDED * among else note
     return say(
         f"Left out {len(rows):,} of {count(among, 'row')} where it is unknown whether "

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from nomokit.problems import Remedy
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.numbers import readings
 from nomokit.tables.ordering import natural_order
-from nomokit.tables.spelling import TRUTH, UNKNOWN, value_key
+from nomokit.tables.remedies import codes_as_missing
+from nomokit.tables.spelling import TRUTH, UNKNOWN, value_key, words_of
 from nomokit.tables.table import Column
 from nomokit.wording import count, listing, quoted, suggestion
 
 NO_OUTCOME = -1
 _MOST_VALUES = 30
 _SOUNDS_EVENT_FREE = re.compile(r"(no|not|non|alive|living|censored|survived|negative)\b|.*free$")
+_EVENT_FREE = {"alive", "living", "survived", "survivor", "censored", "censor", "cens", "free"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,19 @@ class Coding:
     @property
     def values(self) -> tuple[str, ...]:
         return self.event + self.competing + self.censored
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Rows with a known outcome."""
+
+    events: int
+    others: int
+
+    @classmethod
+    def of(cls, status: Statuses) -> "Tally":
+        events = int(np.count_nonzero(status == EVENT))
+        return cls(events, int(np.count_nonzero(status != NO_OUTCOME)) - events)
 
 
 @dataclass(frozen=True)
@@ -110,15 +126,16 @@ class StatusColumn:
         self,
         named: Coding,
         timed: bool,
-        strict: bool = True,
+        recorded: Coding,
         elsewhere: Sequence["StatusColumn"] = (),
     ) -> Coding:
         """Every value's meaning.
 
-        `strict` stops on a named value that nobody has, here or in the rows left out `elsewhere`.
+        A named value stops if nobody has it, here or in the rows left out `elsewhere`, unless a
+        model `recorded` it: another cohort need not have every value.
         """
         if not named.event:
-            return self._evident(named)
+            return self._evident(named, timed)
         groups = tuple(map(self._as_spelt, (named.event, named.competing, named.censored)))
         event, competing, censored = ([v for v in self._values if v.is_among(g)] for g in groups)
         given = event + competing + censored
@@ -130,23 +147,26 @@ class StatusColumn:
                 column=self._name,
             )
         rest = [value for value in self._values if value not in given]
-        if strict or not event or len(rest) > 1:
-            # Where all else is 0 or no, a competing event that nobody had cannot be a misspelling.
-            excused = groups[1] if all(value.truth == 0 for value in rest) else []
-            excused = [*excused, *(n for n in named.values if any(c.has(n) for c in elsewhere))]
-            for option, group in zip(("event", "competing", "censored"), groups, strict=True):
-                self._require([name for name in group if name not in excused], option, named)
+        excused = {_key(name) for name in named.values if any(c.has(name) for c in elsewhere)}
+        excused |= set(map(_key, recorded.values if event and len(rest) <= 1 else ()))
+        for option, group in zip(("event", "competing", "censored"), groups, strict=True):
+            self._require([name for name in group if _key(name) not in excused], option, named)
         unclear = [v for v in rest if v.truth != 0] if censored else rest[1:] and rest
-        if timed and unclear:
-            raise DataError(
-                f"Besides the event, column {self._name!r} holds {quoted(_texts(unclear))}. "
-                "Name each that is a competing event in --competing, and the others in --censored.",
-                code="status-unexplained",
-                column=self._name,
-                option="censored",
-                remedies=_meanings(unclear),
-            )
+        if unclear:
+            raise self._unexplained(unclear, timed)
         return Coding(_texts(event), _texts(competing), _texts(censored + rest))
+
+    def _unexplained(self, unclear: Sequence[_Value], timed: bool) -> DataError:
+        competing = "Name any competing event in --competing. " * timed
+        unknown = (codes_as_missing(self._column, [v.text]) for v in unclear if v.truth != 0)
+        return DataError(
+            f"Besides the event, column {self._name!r} holds {quoted(_texts(unclear))}. {competing}"
+            "Name those that mean no event in --censored, and any for unknown in --missing-codes.",
+            code="status-unexplained",
+            column=self._name,
+            option="censored",
+            remedies=[*_meanings(unclear, timed), *chain.from_iterable(unknown)],
+        )
 
     def _as_spelt(self, names: Sequence[str]) -> list[str]:
         """Among yes and no alone, --event yes means Y, true and 1 as well."""
@@ -181,15 +201,21 @@ class StatusColumn:
         if option == "event" and self._event_in_formula:
             return []
         others = [name for name in getattr(named, option) if name != absent]
-        return [
-            Remedy(f"Use {text!r} for {absent!r}", sets={option: [*others, text]})
-            for text in self._unnamed(named)
+        meant = [
+            Remedy(f"Use {v.text!r} for {absent!r}", sets={option: [*others, v.text]})
+            for v in self._values
+            if not v.is_among(named.values) and (v.truth != 0 or option != "competing")
         ]
+        without = Remedy(f"Leave out {absent!r}", sets={option: others or None})
+        return meant + [without] * bool(others or option != "event")
 
-    def _evident(self, named: Coding) -> Coding:
-        if named != Coding() or any(value.truth is None for value in self._values):
+    def _evident(self, named: Coding, timed: bool) -> Coding:
+        words = {*words_of(self._name), *words_of(self._column.label)[:2]}
+        backwards = timed and not words.isdisjoint(_EVENT_FREE)
+        if backwards or named != Coding() or any(value.truth is None for value in self._values):
+            why = ", and its name suggests that 1 or yes means no event" * backwards
             raise DataError(
-                f"Column {self._name!r} holds {self._listed}. "
+                f"Column {self._name!r} holds {self._listed}{why}. "
                 "Say which value means the event with --event.",
                 code="event-in-doubt",
                 column=self._name,
@@ -218,12 +244,13 @@ class StatusColumn:
             _texts(found[0]), _texts(found[1]) or model.competing, _texts(found[2] + rest)
         )
 
-    def events_under(self, coding: Coding, named: Coding) -> int | None:
-        """The events among rows that had no part in the coding; None if it explains none."""
+    def tally(self, coding: Coding, named: Coding) -> Tally | None:
+        """The outcomes of rows that had no part in the coding; None if it explains none."""
         if not any(map(self.has, self._as_spelt((*coding.values, *named.values)))):
             return None
         event = self._as_spelt((*coding.event, *named.event))
-        return sum(value.size for value in self._values if value.is_among(event))
+        events = sum(value.size for value in self._values if value.is_among(event))
+        return Tally(events, sum(value.size for value in self._values) - events)
 
     def statuses(self, coding: Coding) -> Statuses:
         """One code a row, NO_OUTCOME where it is missing."""
@@ -234,11 +261,12 @@ class StatusColumn:
         return codes.take(self._column.distinct.codes)
 
 
-def _meanings(unclear: Sequence[_Value]) -> list[Remedy]:
+def _meanings(unclear: Sequence[_Value], timed: bool) -> list[Remedy]:
     """All of these values censored, or any one of them competing."""
     texts = _texts(unclear)
-    remedies = [Remedy(f"Count {quoted(texts)} as censored", adds={"censored": texts})]
-    for text in (value.text for value in unclear if value.truth != 0):
+    meaning = "censored" if timed else "no event"
+    remedies = [Remedy(f"Count {quoted(texts)} as {meaning}", adds={"censored": texts})]
+    for text in (value.text for value in unclear if timed and value.truth != 0):
         others = [each for each in texts if each != text]
         adds = {"competing": [text]} | ({"censored": others} if others else {})
         remedies.append(Remedy(f"{text!r} is a competing event", adds=adds))

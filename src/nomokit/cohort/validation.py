@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from nomokit.cohort.audit import far_values, repeated_patients
+from nomokit.cohort.audit import repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.far_values import far_values
 from nomokit.cohort.follow_up import FollowUp, for_horizons, in_unit, read_follow_up, unit_named
-from nomokit.cohort.mapping import NameMap, read_map
+from nomokit.cohort.mapping import NameMap, mapped_first
 from nomokit.cohort.matching import match_inputs, without_value
 from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
 from nomokit.cohort.preparing import Prepared, read_prepared
+from nomokit.cohort.replaced import unprepared_inputs, unprepared_outcome
 from nomokit.cohort.shift import scale_findings
 from nomokit.cohort.status import Coding
 from nomokit.errors import DataError, OptionError
@@ -52,7 +54,7 @@ def validation_cohorts(
     inputs = [predictor for model in fitted for predictor in model.design.inputs]
     risks = [model for model in models if isinstance(model, str)]
     own_response = _response_of(own)
-    names = read_map(options.map, inputs, own_response.columns if own_response else ())
+    options, names = mapped_first(options, inputs, own_response.columns if own_response else ())
     if response is None:
         if own_response is None:
             raise OptionError(
@@ -60,6 +62,7 @@ def validation_cohorts(
                 code="outcome-not-named",
                 option="outcome",
             )
+        _refuse_other_unit(own_response, names)
         response = own_response.renamed({c: names.column_for(c) for c in own_response.columns})
     _refuse_other_kind(fitted, response)
     extras = [*risks, *groupings, *([options.id] if options.id else [])]
@@ -88,6 +91,20 @@ def _response_of(outcome: Outcome | None) -> Response | None:
         return None
     expression = parse(str(outcome.time)) if outcome.time_is_expression else None
     return Response(outcome.status, outcome.time, outcome.start, expression=expression)
+
+
+def _refuse_other_unit(own: Response, names: NameMap) -> None:
+    """The model's arithmetic on time holds only for a column in the unit of its own."""
+    for ours in own.expression.columns if own.expression else ():
+        if unit_named(ours) not in (None, unit_named(theirs := names.column_for(ours))):
+            raise OptionError(
+                f"The model's time is {own.time}, and {theirs!r} may not be in the unit of "
+                f"{ours!r}. In place of --map, make {ours!r} with --derive; or name your own "
+                "time with --outcome and --time-unit.",
+                code="time-unit-needed",
+                column=theirs,
+                option="map",
+            )
 
 
 def _refuse_other_kind(models: Sequence[Model], response: Response) -> None:
@@ -225,7 +242,8 @@ def _for_model(
             column=names.column_for(name),
             rows=table.rows[rows],
         )
-    findings = list(_follow_up_flags(observed, model))
+    findings = [*_follow_up_flags(observed, model), *unprepared_inputs(model.origin, matched)]
+    findings += unprepared_outcome(model, observed)
     complete = design.with_derived(columns)
     for predictor in design.predictors:
         if isinstance(predictor, Numeric):

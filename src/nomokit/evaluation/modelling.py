@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.replaced import REPLACED
 from nomokit.evaluation.checks import check_chosen, separation_findings, usable_terms
 from nomokit.evaluation.horizons import choose_horizons
 from nomokit.evaluation.losses import loss_findings
@@ -91,12 +92,13 @@ def run_recipe(setup: Setup, recipe: Recipe, spec: StudySpec) -> Fitted:
             "These data do not show that any candidate predicts the outcome."
         )
         findings += (flag(said, code="nothing-selected"),)
-    # Whoever uses the model must know of an input that preparation changed under its own name.
-    replaced = (f for f in space.patients.cohort.findings if f.code == "predictor-replaced")
+    # Whoever uses the model must know of a column that preparation changed under its own name.
+    replaced = [each for each in space.patients.cohort.findings if each.code == REPLACED]
     origin = Origin(
         "developed",
         history=_history(space, recipe, trained),
         limits=tuple(finding.message for finding in (*findings, *replaced)),
+        replaced=tuple(str(each.column) for each in replaced),
         no_interval=_no_interval(recipe),
     )
     model = model_from(space, trained.fits, setup.horizons, origin_for(space.patients, origin))

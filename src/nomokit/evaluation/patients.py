@@ -8,6 +8,8 @@ import numpy as np
 
 from nomokit.arrays import EVENT, Columns, Ints
 from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.exclusions import lopsided
+from nomokit.cohort.status import Tally
 from nomokit.errors import DataError
 from nomokit.evaluation.imputing import Imputation, Reading, impute
 from nomokit.families.family import family_of
@@ -103,14 +105,16 @@ def decide_on_gaps(cohort: Cohort, missing: Missing, reorder: bool = True) -> Mi
     said = (
         f"{count(lacking, 'patient')} of {len(cohort):,} ({share:.0%}) lack a predictor: {which}."
     )
-    if missing == "impute" or (missing == "auto" and share > MOST_DROPPED):
+    biased = lopsided(Tally.of(cohort.status[incomplete]), Tally.of(cohort.status[~incomplete]))
+    if missing == "impute" or (missing == "auto" and (share > MOST_DROPPED or biased)):
         tell = flag if max(gaps.values()) > len(cohort) / 2 else note
         how = "Their values were imputed, which assumes that they are missing at random."
         return MissingDataSplit(cohort, nobody, (tell(f"{said} {how}", code="imputed"),))
-    if lacking == len(cohort):
+    if biased or lacking == len(cohort):
+        fault = f"Leaving them out takes {biased}" if biased else "That leaves nobody"
         raise DataError(
-            f"{said} That leaves nobody. Leave out the emptiest columns.",
-            code="nobody-complete",
+            f"{said} {fault}. Fill them in, or leave out the emptiest columns.",
+            code="exclusion-by-outcome" if biased else "nobody-complete",
             option="missing",
             remedies=[Remedy("Impute them", sets={"missing": "impute"})],
         )

@@ -87,7 +87,7 @@ def kept_terms(names: Sequence[str], design: Design) -> set[int]:
 def recipe_for(
     spec: StudySpec, space: Workspace, candidates: Sequence[int], horizons: Sequence[float]
 ) -> Recipe:
-    selection, end = spec.selection, spec.follow_up.stated_end(max(horizons, default=0))
+    selection, end = spec.selection, spec.stated_end(horizons)
     recipe = Recipe(
         terms=tuple(candidates),
         keep=tuple(sorted(kept_terms(selection.keep, space.design) & set(candidates))),

@@ -46,7 +46,7 @@ def read_studies(sources: Sequence[Source], options: ReadOptions) -> ReadStudies
         read_rows(files.get(at, each), options, labels[at]) for at, each in enumerate(sources)
     ]
     tables = name_models(tables, [paths.get(at) for at in range(len(sources))], labels)
-    studies, spellings = _one_spelling(_told_apart(tables, labels))
+    studies, spellings = _one_spelling(_told_apart(_in_one_unit(tables), labels))
     limits.STUDIES.check(len({study.place for study in studies}), "The input")
     limits.POOLED_MODELS.check(len({study.topic.model for study in studies}), "The input")
     for study in studies:
@@ -100,6 +100,15 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
     while len(set(names := ["/".join(path.parts[-parts:]) for path in paths])) < len(paths):
         parts += 1
     return names
+
+
+def _in_one_unit(tables: Sequence[Rows]) -> list[Rows]:
+    """One hospital's 60 months is another's 5 years. The first unit that is named stands."""
+    unit = next((s.topic.unit for table in tables for s in table.studies if s.topic.unit), None)
+    return [
+        replace(table, studies=[replace(s, topic=s.topic.in_unit(unit)) for s in table.studies])
+        for table in tables
+    ]
 
 
 def _told_apart(tables: Sequence[Rows], labels: Sequence[str]) -> list[Study]:

@@ -10,6 +10,7 @@ from nomokit.meta.performance import MEASURES
 from nomokit.meta.study import Study, Topic
 from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.roles import Role
+from nomokit.model.outcome import DAYS_IN
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import ReadOptions
 from nomokit.tables.plain import PlainTable, read_plain
@@ -92,7 +93,7 @@ def _check_labels(table: PlainTable, at: int, place: str) -> None:
 
 
 def _validation_rows(source: Source, options: ReadOptions, label: str) -> Rows:
-    columns, texts = ("estimate", *_PARTS), ("cohort", "metric", *_SHARED_TEXTS)
+    columns, texts = ("estimate", *_PARTS), ("cohort", "metric", "time_unit", *_SHARED_TEXTS)
     table = read_plain(
         source, options, numbers=(*_SHARED_NUMBERS, *columns), texts=texts, required=()
     )
@@ -120,6 +121,10 @@ def _study(
     patients, events, horizon = (float(table.numbers[each][at]) for each in _SHARED_NUMBERS)
     model, outcome = (table.texts[each][at] or "" for each in _SHARED_TEXTS)
     topic = Topic(metric, outcome, None if math.isnan(horizon) else horizon, model)
+    if topic.horizon is not None and "time_unit" in table.texts:
+        topic = replace(
+            topic, unit=next((u for u in DAYS_IN if u == table.texts["time_unit"][at]), None)
+        )
     value, lower, upper, se = (float(table.numbers[column][at]) for column in columns)
     return Study(name, place, topic, Estimate(value, lower, upper, se), patients, events)
 

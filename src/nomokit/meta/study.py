@@ -1,11 +1,12 @@
 """One study's result for one metric, as it was reported."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nomokit.errors import DataError
 from nomokit.meta.performance import MEASURES
 from nomokit.metrics.estimate import Estimate
+from nomokit.model.outcome import DAYS_IN, TimeUnit
 from nomokit.wording import number
 
 
@@ -17,11 +18,20 @@ class Topic:
     outcome: str = ""
     horizon: float | None = None
     model: str = ""
+    unit: TimeUnit | None = None
+
+    def in_unit(self, unit: TimeUnit | None) -> "Topic":
+        """A horizon whose unit is not known is taken to be in this one."""
+        if self.horizon is None or unit is None:
+            return self
+        horizon = self.horizon * DAYS_IN[self.unit or unit] / DAYS_IN[unit]
+        return replace(self, horizon=float(number(horizon, 12)), unit=unit)
 
     @property
     def setting(self) -> str:
         """As in "DFS, horizon 5"."""
         horizon = "" if self.horizon is None else f"horizon {number(self.horizon)}"
+        horizon += f" {self.unit}" if self.unit else ""
         return ", ".join(filter(None, (self.outcome, horizon)))
 
     @property

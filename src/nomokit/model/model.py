@@ -34,15 +34,16 @@ class Baseline:
     variances: tuple[float, ...] | None = None
     covariances: Matrix | None = None
 
-    def position(self, horizon: float | None) -> int:
+    def position(self, horizon: float | None, outcome: Outcome) -> int:
         """Where a horizon's entries lie."""
         if horizon is None and not self.times:
             return 0
         if horizon in self.times:
             return self.times.index(horizon)
         stored = listing(number(time) for time in self.times) or "no horizon"
+        asked = "none" if horizon is None else outcome.span(horizon)
         raise ModelError(
-            f"The model gives risks at {stored}, not at {horizon}. Use one of those.",
+            f"The model gives risks at {stored}, not at {asked}. Use one of those.",
             code="time-not-stored",
             option="horizons",
         )
@@ -54,7 +55,8 @@ class Origin:
 
     `history` has one sentence for each step, oldest first. `validation` has one for each headline
     result. `no_interval` says why there is no covariance. `cohort_digests` are one-way digests of
-    the whole cohorts that the model was fitted to.
+    the whole cohorts that the model was fitted to. `replaced` names the columns whose values
+    preparation changed under the same name.
     """
 
     source: Literal["developed", "typed", "updated"]
@@ -69,6 +71,7 @@ class Origin:
     limits: tuple[str, ...] = ()
     no_interval: str = ""
     cohort_digests: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -157,7 +160,7 @@ class Model:
                 "Run `nomokit update` on your own patients to estimate one.",
                 code="model-has-no-baseline",
             )
-        return self.baseline.offsets[self.baseline.position(horizon)]
+        return self.baseline.offsets[self.baseline.position(horizon, self.outcome)]
 
     def risk(self, linear_predictor: Floats, horizon: float | None = None) -> Floats:
         """The risk of the event, never survival."""
@@ -172,7 +175,7 @@ class Model:
             return None
         if baseline.variances is None or baseline.covariances is None:
             return None
-        at, matrix = baseline.position(horizon), self.centred_matrix(columns, rows)
+        at, matrix = baseline.position(horizon, self.outcome), self.centred_matrix(columns, rows)
         covariance = np.reshape(self.covariance, (len(matrix), len(matrix)))
         variance = baseline.variances[at] + 2 * np.array(baseline.covariances[at]) @ matrix
         variance += np.einsum("ij,ij->j", covariance @ matrix, matrix)

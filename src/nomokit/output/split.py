@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pandas import DataFrame
+
 from nomokit.errors import OptionError, OutputError
-from nomokit.output.writing.files import check_file, real_path
+from nomokit.output.writing.files import check_file, real_path, write_file
 from nomokit.output.writing.receipts import PathName, read_receipts
+from nomokit.output.writing.tables import csv_text
 from nomokit.spec.study import StudySpec
 
 
@@ -35,3 +38,14 @@ def check_split_file(
                 option="save_split",
             )
     check_file(path, inputs)
+
+
+def write_split(path: PathName, split: DataFrame) -> Path:
+    content, target = csv_text(split).encode(), real_path(path)
+    if target.is_file() and target.read_bytes() not in (b"", content):
+        raise OutputError(
+            f"{path} holds another split, on which a study may rest. Choose another name.",
+            code="output-exists",
+            option="save_split",
+        )
+    return write_file(path, content)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, PlainValidator, StrictBool, model_validato
 
 from nomokit import limits
 from nomokit.errors import OptionError
-from nomokit.model.outcome import TimeUnit
+from nomokit.model.outcome import DAYS_IN, TimeUnit
 from nomokit.spec.horizons import checked_horizon, times_of, unit_of
 from nomokit.spec.section import (
     Joined,
@@ -84,29 +84,43 @@ class Analysis(Section):
         return unit_of(self.horizons)
 
 
+def _end_of_follow_up(given: object) -> object:
+    return (
+        given if isinstance(given, str) and given in ("auto", "never") else checked_horizon(given)
+    )
+
+
 class FollowUpUsed(Section):
     """The follow-up that a fit uses."""
 
-    censor_at: Annotated[str | float, _word_or_number("auto", "never")] = option(
+    censor_at: Annotated[str | float, PlainValidator(_end_of_follow_up)] = option(
         "auto",
         "auto, never, or a time past which follow-up is ignored. auto cuts at the last horizon: "
         "in an update always, and otherwise if the effects differ after it.",
         "auto, never or a time above zero",
     )
 
-    def stated_end(self, last_horizon: float) -> float | None:
-        """The time at which follow-up is to end: infinite for never, and None for auto."""
-        if isinstance(self.censor_at, str):
+    def stated_end(self, last_horizon: float, unit: TimeUnit | None) -> float | None:
+        """Its time in the horizons' `unit`: infinite for never, and None for auto."""
+        if self.censor_at in ("auto", "never"):
             return None if self.censor_at == "auto" else math.inf
-        if self.censor_at < last_horizon:
+        own, (end,) = unit_of([self.censor_at]), times_of([self.censor_at])
+        if (own is None) != (unit is None):
             raise OptionError(
-                f"--censor-at {number(self.censor_at)} is before the horizon of "
+                'Write a unit in both --censor-at and --horizons, as in "5 years", or in neither.',
+                code="unit-in-one-option",
+                option="censor_at",
+            )
+        end *= DAYS_IN[own] / DAYS_IN[unit] if own and unit else 1
+        if end < last_horizon * (1 - 1e-12):
+            raise OptionError(
+                f"--censor-at {number(end)} is before the horizon of "
                 f"{number(last_horizon)}. Give a later time, or earlier --horizons.",
                 code="cut-before-horizon",
                 option="censor_at",
                 remedies=[leave_out("censor_at")],
             )
-        return self.censor_at
+        return max(end, last_horizon)
 
 
 class Selection(Section):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from nomokit import limits
 from nomokit.errors import OptionError
 from nomokit.spec.sources import COLUMN, External, is_path
 from nomokit.spec.steps import Step, step_keys
-from nomokit.spec.study import StudySpec, Task
+from nomokit.spec.study import StudySpec, Task, keys_of
 from nomokit.wording import quoted
 
 VERSION = 1
@@ -20,6 +21,8 @@ TASKS: tuple[Task, ...] = ("develop", "validate", "update", "pool")
 MODELS, _TABLES = ("model", "versus"), ("data", "external", "studies", "labels", "split")
 _UNSAVED = ("jobs", "cluster")
 """Results do not depend on these, and they may not suit the next computer."""
+_LIKE_COLUMNS = {"id", "event", "outcome", "censored", "competing", "patient", "centre", "cluster"}
+_LIKE_COLUMNS |= {"volume", "cost", "width", "method", "model", "alpha", "screen"}
 Place = Callable[[str, Any], Any]
 """Gives the new form of a source, from its key and the source."""
 
@@ -68,7 +71,10 @@ def read_study(path: str | os.PathLike[str], built_in: Iterable[str] = ()) -> St
             "Correct it, or run `pip install --upgrade nomokit`.",
             code="study-version",
         )
-    if not isinstance(digests, dict):
+    _refuse_misplaced({**keys, "digests": digests})
+    if not isinstance(digests, dict) or not all(
+        str(d).startswith("sha256:") for d in digests.values()
+    ):
         raise OptionError("The study file's digests are damaged. Delete them.", code="bad-value")
     names = set(built_in)
 
@@ -79,10 +85,35 @@ def read_study(path: str | os.PathLike[str], built_in: Iterable[str] = ()) -> St
             or (key in MODELS and _is_name(source, names))
         ):
             return source
-        return os.path.normpath(folder / os.path.expanduser(source.replace("\0", "")))
+        if re.search(r"[\x00-\x1f]", source):
+            raise OptionError(
+                f"The path {source[:80]!r} was changed by its backslashes. "
+                "Put it in 'single quotes'.",
+                code="bad-value",
+                option=key,
+            )
+        return os.path.normpath(folder / os.path.expanduser(source))
 
     recorded = {whole("data", name): str(digest) for name, digest in digests.items()}
     return StudyFile(task, _placed(keys, whole), recorded)
+
+
+def _refuse_misplaced(keys: Mapping[str, Any]) -> None:
+    """TOML gives a line to the heading above it, where a key of the study would be lost."""
+    known = {key for task in TASKS for key in keys_of(task)}
+    for heading in ("digests", "labels", "map", "complications", "prepare"):
+        given = keys.get(heading)
+        last = given[-1] if isinstance(given, list) and given else given
+        for key, value in last.items() if isinstance(last, dict) else ():
+            by_column = heading in ("labels", "map") and isinstance(value, str | list)
+            own = key == "keep" if heading == "prepare" else by_column and key in _LIKE_COLUMNS
+            if key in known and not own:
+                raise OptionError(
+                    f"In the study file, `{key}` comes after the heading [{heading}], so it is "
+                    "taken for part of that. Move the line above the first heading in brackets.",
+                    code="misplaced-key",
+                    option=key,
+                )
 
 
 def _keys(path: Path) -> dict[str, Any]:
@@ -167,7 +198,9 @@ class Record:
 
         keys = {"version": VERSION, "task": self.task} | _placed(self.keys, relative)
         if self.digests:
-            keys["digests"] = {_relative(Path(p), folder): each for p, each in self.digests.items()}
+            # On one line, so that a key which is added at the end does not fall under it.
+            digests = keys["digests"] = tomlkit.inline_table()
+            digests.update({_relative(Path(p), folder): each for p, each in self.digests.items()})
         return {"study.toml": _HEADING + tomlkit.dumps(keys)} | files
 
 

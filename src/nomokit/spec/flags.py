@@ -8,9 +8,10 @@ from typing import Any
 
 from nomokit.spec.section import spelling_of
 from nomokit.spec.sources import COLUMN, External, is_path
-from nomokit.spec.steps import Derive, Keep, Step
 from nomokit.spec.study import ARGUMENTS, StudySpec, keys_of
 from nomokit.wording import flag_of, number
+
+_REPLAY = ("nomokit", "run", "study.toml", "--out", "results")
 
 
 def flag_words(key: str, value: object, repeated: bool = False) -> Iterator[str]:
@@ -34,13 +35,16 @@ def _word(value: object) -> str:
 def shared_command(spec: StudySpec) -> list[str]:
     """The command that a report shows. Reports are shared, so a file goes by its name alone."""
     keys, fields = spec.keys(), keys_of(spec.task)
-    steps = _as_flags(keys.pop("prepare", ()))
-    if steps is None or any(each.own for each in spec.others.external):
-        return ["nomokit", "run", "study.toml", "--out", "results"]
+    # Flags cannot say every step, and a filter may name a patient.
+    if "prepare" in keys or any(each.own for each in spec.others.external):
+        return list(_REPLAY)
     if "model" in keys:
         first, *others = [*models_in(spec.given.model), *spec.comparators.versus]
         keys |= {"model": first} | ({"versus": others} if others else {})
-    keys = {key: _named(key, value) for key, value in (keys | steps).items()}
+    keys = {key: _named(key, value) for key, value in keys.items()}
+    files = [*keys.get("studies", ()), keys.get("model"), *keys.get("versus", ())]
+    if len(set(files)) < len(files):
+        return list(_REPLAY)
     words = ["nomokit", spec.task]
     for key, value in keys.items():
         if key in ARGUMENTS[spec.task]:
@@ -55,14 +59,6 @@ def models_in(given: Any) -> list[Any]:
     if isinstance(given, Mapping):
         return list(given.values())
     return list(given) if isinstance(given, list | tuple) else [given]
-
-
-def _as_flags(steps: tuple[Step, ...]) -> dict[str, list[str]] | None:
-    """None if flags cannot say these steps: a recode, a reason, or a filter before a new column."""
-    derived = [f"`{s.column}` = {s.value}" for s in steps if isinstance(s, Derive)]
-    kept = [s.keep for s in steps[len(derived) :] if isinstance(s, Keep) and not s.reason]
-    flags = {key: words for key, words in (("derive", derived), ("where", kept)) if words}
-    return flags if len(derived) + len(kept) == len(steps) else None
 
 
 _IN_MEMORY = {

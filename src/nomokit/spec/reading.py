@@ -83,6 +83,11 @@ class PatientOptions(InspectOptions):
         "The model's names and yours, as psa=PSA_ng for a column or dre:abnormal=pos for a level.",
         spelling="joined",
     )
+    accept: Joined[Text] = option(
+        (),
+        "Columns that looked wrong and stopped the run, which you have checked and found right.",
+        spelling="joined",
+    )
     accept_shift: StrictBool = option(
         False, "Confirm that patients far outside the model's range are in the right units."
     )
@@ -107,7 +112,9 @@ class CohortOptions(PatientOptions):
     competing: Joined[Text] = option(
         (), "The status values that mean a competing event.", spelling="joined"
     )
-    censored: Joined[Text] = option((), "The status values that mean censored.", spelling="joined")
+    censored: Joined[Text] = option(
+        (), "The status values that mean censored, or no event.", spelling="joined"
+    )
     time_unit: Literal["hours", "days", "weeks", "months", "years"] | None = option(
         None, "The unit of the time column: hours, days, weeks, months or years."
     )

@@ -1,6 +1,6 @@
 """A study as one value. Flags, keywords and the study file all write it with the same flat keys."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeAlias
 
@@ -104,7 +104,7 @@ class StudySpec:
         self.testing.needs(self.cohort.id is not None, "--id, to name the patients", "split")
         if self.task in ("develop", "fit"):
             self.cohort.needs(bool(self.others.external), "--external", "map", "accept_shift")
-        self.follow_up.stated_end(max(self.analysis.times, default=0))
+        self.stated_end(self.analysis.times)
         for each in self.others.external:
             each.options(self.cohort, self.patients.data)
 
@@ -129,6 +129,10 @@ class StudySpec:
         """The flat keys that differ from their defaults, with the task's arguments first."""
         given = {k: v for part in _PARTS[self.task] for k, v in getattr(self, part).given().items()}
         return {key: given[key] for key in (*ARGUMENTS[self.task], *given) if key in given}
+
+    def stated_end(self, horizons: Sequence[float]) -> float | None:
+        """The time at which follow-up is to end: infinite for never, and None for auto."""
+        return self.follow_up.stated_end(max(horizons, default=0), self.analysis.unit)
 
     def refuse_for_binary(self) -> None:
         """Stop at an option that only an outcome with follow-up can use."""

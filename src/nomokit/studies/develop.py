@@ -23,6 +23,7 @@ from nomokit.evaluation.describing import (
 from nomokit.evaluation.effects import Contrast, Effects, effects_of
 from nomokit.evaluation.fingerprint import remembering
 from nomokit.evaluation.holdout import split
+from nomokit.evaluation.influence import influence_findings
 from nomokit.evaluation.losses import loss_findings
 from nomokit.evaluation.modelling import Fitted, Setup, follow_up_used, run_recipe, set_up
 from nomokit.evaluation.optimism import (
@@ -140,6 +141,7 @@ def develop(spec: StudySpec, monitor: Monitor) -> Developed:
             *missing_split.findings,
             *setup.findings,
             *fitted.findings,
+            *(() if recipe.penalises else influence_findings(space, fitted.trained.fits[0].terms)),
         ),
         columns=space.patients.completed[0],
         split=divided.table,

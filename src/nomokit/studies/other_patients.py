@@ -49,10 +49,14 @@ def _read(external: External, model: Model, spec: StudySpec) -> Cohort:
 
 
 def _about(external: External, problem: Problem) -> Problem:
-    """A problem that says whose it is, less the remedies that would not reach this cohort."""
-    apart = {"sheet", "encoding", "outcome", "formula", *external.own}
-    remedies = (each for each in problem.remedies if apart.isdisjoint([*each.sets, *each.adds]))
-    return replace(problem, message=f"{external.name}: {problem.message}", remedies=tuple(remedies))
+    """A problem that says whose it is. A change of shared keys would misread the other cohorts."""
+    safe = {"map", "accept", "accept_shift", "missing_codes"} - external.own.keys()
+    remedies = tuple(each for each in problem.remedies if {*each.sets, *each.adds} <= safe)
+    advice = " Give such keys for this cohort alone, under [[external]] in a study file."
+    advice *= len(remedies) < len(problem.remedies)
+    return replace(
+        problem, message=f"{external.name}: {problem.message}{advice}", remedies=remedies
+    )
 
 
 def validate_on_others(

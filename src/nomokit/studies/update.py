@@ -75,7 +75,7 @@ def update(original: Model, label: str, spec: StudySpec, monitor: Monitor) -> Up
         tested.model,
         [at.horizon for at in tested.assessment.horizons if at.horizon],
     )
-    end = spec.follow_up.stated_end(max(horizons, default=0)) or max(horizons, default=np.inf)
+    end = spec.stated_end(horizons) or max(horizons, default=np.inf)
     space = prepare(tested.patients, original.design).until(end)
     procedure, on_refit = _procedure(original, tested, space, horizons, spec)
     choice = procedure.run(space.stacked(), generator(spec.analysis.seed, Stream.FOLDS))

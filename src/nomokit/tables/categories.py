@@ -9,7 +9,7 @@ from nomokit.arrays import Floats
 from nomokit.problems import Problem, note
 from nomokit.tables.numbers import is_number, missing_note
 from nomokit.tables.ordering import natural_order
-from nomokit.tables.spelling import TRUTH, tidy, value_key
+from nomokit.tables.spelling import synonyms_for, tidy, value_key
 from nomokit.tables.table import Column
 from nomokit.wording import listing, quoted
 
@@ -59,9 +59,8 @@ def read_categories(column: Column) -> Categories:
 
 def _level_keys(shown: list[str]) -> list[str]:
     keys = [value_key(text) for text in shown]
-    if all(key in TRUTH for key in keys if key):  # Y, yes and 1 in one column.
-        return [key and str(TRUTH[key]) for key in keys]
-    return keys
+    synonyms = synonyms_for(keys)
+    return [synonyms.get(key, key) for key in keys]
 
 
 def _commonest(counts: Counter[str]) -> str:

@@ -15,6 +15,7 @@ from nomokit.tables.numbers import Numbers, is_number, read_numbers
 from nomokit.tables.remedies import as_missing, codes_as_missing
 from nomokit.tables.spelling import UNKNOWN, plain
 from nomokit.tables.table import Column
+from nomokit.tables.units import with_unit_read
 from nomokit.wording import number, quoted
 
 _MOST_GRADES = 6
@@ -31,7 +32,7 @@ class Typed:
 
 
 def as_numbers(column: Column) -> Typed:
-    return _measurement(read_numbers(column))
+    return _measurement(read_numbers(with_unit_read(column)))
 
 
 def as_category(column: Column) -> Typed:
@@ -60,6 +61,7 @@ def as_found(column: Column) -> Typed:
         )
     if column.order or _is_labelled_category(column):
         return as_category(column)
+    column = with_unit_read(column)
     if not column.stores_numbers and not _has_numbers(column):
         _refuse_units_in_cells(column)
         return as_category(column)

@@ -42,8 +42,9 @@ def numbers_within(column: Column, chosen: Bools) -> list[Remedy]:
     texts = column.take(np.flatnonzero(chosen)).distinct.texts
     if column.dated or not all(map(_ONE_NUMBER.fullmatch, texts)):
         return []
+    own = {re.sub(r"[\W\d]", "", column.unit).casefold()} - {""}
     # '12 mm' beside '1.5 cm' would come out on two scales.
-    if len({re.sub(r"[\W\d]", "", text).casefold() for text in texts} - {""}) > 1:
+    if len({re.sub(r"[\W\d]", "", text).casefold() for text in texts} - {""} | own) > 1:
         return []
     name = quoted_name(column.name)
     return [Remedy("Use the number in each cell", adds={"derive": [f"{name} = number({name})"]})]

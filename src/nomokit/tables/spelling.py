@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 
 # Not NFKC as a whole, which would turn 10² into 102.
 _WIDE_AND_ROMAN = (*range(0xFF01, 0xFF5F), *range(0x2160, 0x217C))
@@ -14,9 +15,13 @@ _DECIMAL = re.compile(r"(-?(?:0|[1-9][0-9]*))\.([0-9]*?)0*")
 _GENOTYPE = re.compile(r"([a-hj-wyz])\1", re.IGNORECASE)
 
 SHEET_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})
-MISSING = SHEET_ERRORS | {"", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null"}
+_SOFTWARE = {"", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null"}
+_ABSENT = ("not available", "not reported", "not recorded", "not stated", "not documented")
+_BRACKETED = (*_ABSENT, "not applicable", "not evaluated", "unknown", "discrepancy", "pending")
+_REGISTRIES = {"--", "'--", "---", "?", "blank(s)", "(blank)", *_ABSENT}
+MISSING = SHEET_ERRORS | _SOFTWARE | _REGISTRIES | {f"[{words}]" for words in _BRACKETED}
 """Keys that mean missing in any column. A lone full stop has the empty key."""
-UNKNOWN = frozenset({"?", "unknown", "unk", "missing", "not done", "not known", "not available"})
+UNKNOWN = frozenset({"unknown", "unk", "missing", "not done", "not known", "not applicable"})
 """Keys that mean missing among numbers, dates and outcomes, but are levels of a category."""
 TRUTH = dict.fromkeys(("0", "no", "n", "false", "否"), 0) | dict.fromkeys(
     ("1", "yes", "y", "true", "是"), 1
@@ -30,6 +35,18 @@ SIDES = TRUTH | {
     "present": 1,
 }
 """A model's pair of levels that a table's no and yes, or 0 and 1, can stand for."""
+_SYNONYMS = (
+    {word: str(truth) for word, truth in TRUTH.items()},
+    dict.fromkeys(("f", "female", "woman"), "f") | dict.fromkeys(("m", "male", "man"), "m"),
+    dict.fromkeys(("-", "neg", "negative"), "-") | dict.fromkeys(("+", "pos", "positive"), "+"),
+    dict.fromkeys(("l", "left"), "l") | dict.fromkeys(("r", "right"), "r"),
+)
+
+
+def synonyms_for(keys: Iterable[str]) -> Mapping[str, str]:
+    """One key for each spelling of two sides, as F and female, if the keys are no others."""
+    present = set(keys) - {""} - UNKNOWN
+    return next((sides for sides in _SYNONYMS if present and present <= sides.keys()), {})
 
 
 def tidy(text: str) -> str:

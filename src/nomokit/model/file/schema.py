@@ -147,6 +147,7 @@ class _Origin(Keys):
     limits: tuple[str, ...] = ()
     no_interval: str = ""
     cohort_digests: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()
 
 
 class _Outcome(Keys):

@@ -19,6 +19,7 @@ def performance_frame(series: Sequence[Series], outcome: Outcome) -> DataFrame:
         | spread(measure.estimate)
         | {"se": measure.estimate.se, "model": each.model, "outcome": outcome_key(outcome)}
         | {"n": each.assessment.patients, "events": each.assessment.events}
+        | {"time_unit": outcome.time_unit}
         for each in series
         for measure in each.assessment.measures()
     ]
