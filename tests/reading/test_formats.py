@@ -71,14 +71,14 @@ MESSY = {
 def test_text_files(tmp_path, name):
     path = written(tmp_path, MESSY[name])
     assert_twin(path)
-    assert nk.inspect(path).value.rows == 60
+    inspected, cohort = nk.inspect(path).value.frame(), cohort_of(path, FORMULA)
+    assert (len(inspected), inspected.index.tolist()) == (60, sorted(cohort.rows))
+    assert list(inspected)[-len(CLEAN.columns) :] == list(CLEAN)
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
 def test_chinese_text_far_down_a_long_file(tmp_path, encoding):
-    table = patients(
-        12_000, kind=["other"] * 5000 + ["阳性", "阴性", "存活", "死亡"] * 1750
-    )
+    table = patients(12_000, kind=["other"] * 5000 + ["阳性", "阴性", "存活", "死亡"] * 1750)
     path = written(tmp_path, table.to_csv(index=False).encode(encoding))
     assert set(cohort_of(path, "died ~ kind").predictors[0].levels) == set(table["kind"])
 

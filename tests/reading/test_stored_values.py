@@ -158,6 +158,20 @@ def test_a_workbook_that_cannot_be_opened_gets_the_reason(tmp_path, content, rea
     assert "password" not in stop.value.problem.message
 
 
+def test_only_an_encrypted_package_is_blamed_on_a_password(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"))
+    with pytest.raises(DataError, match="without a password"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_a_far_date_in_a_workbook_leaves_the_other_columns(tmp_path):
+    book = openpyxl.load_workbook(path := saved(tmp_path, C1="scan", C2=44000, C3=99999999))
+    for place in ("C2", "C3"):
+        book["Sheet"][place].number_format = "yyyy-mm-dd"
+    book.save(path)
+    assert nk.inspect(path).value.frame()["age"].tolist() == [50, 60, 70]
+
+
 def test_the_librarys_own_complaint_is_passed_on(tmp_path):
     path = tmp_path / "b.xlsx"
     with zipfile.ZipFile(saved(tmp_path)) as whole, zipfile.ZipFile(path, "w") as changed:
