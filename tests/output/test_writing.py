@@ -58,6 +58,7 @@ def test_a_file_of_ours_is_replaced_until_the_user_edits_it(tmp_path):
 def test_a_foreign_file_and_a_folder_are_refused_but_an_empty_file_is_filled(tmp_path):
     (tmp_path / "theirs").write_text("mine")
     (tmp_path / "empty").touch(0o600)
+    mode = (tmp_path / "empty").stat().st_mode
     with pytest.raises(OutputError, match="was not written by nomokit"):
         write_file(tmp_path / "theirs", "ours")
     with pytest.raises(OutputError, match="is a folder"):
@@ -66,10 +67,15 @@ def test_a_foreign_file_and_a_folder_are_refused_but_an_empty_file_is_filled(tmp
         write_file(tmp_path / "theirs" / "below", "ours")
     write_file(tmp_path / "empty", "ours")
     assert contents(tmp_path) == {"theirs": "mine", "empty": "ours"}
-    assert (tmp_path / "empty").stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "empty").stat().st_mode == mode
 
 
-@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+NOT_WINDOWS = pytest.mark.skipif(os.name == "nt", reason="a symbolic link needs a privilege there")
+
+
+@pytest.mark.parametrize(
+    "link", [pytest.param(Path.symlink_to, marks=NOT_WINDOWS), Path.hardlink_to]
+)
 def test_an_input_is_refused_under_any_name_even_if_we_wrote_it(tmp_path, link):
     path = write_file(tmp_path / "model.json", "model")
     link(tmp_path / "alias", path)
