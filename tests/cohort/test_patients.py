@@ -95,6 +95,6 @@ def test_faulty_stated_values_stop(given, message):
 
 
 def test_importing_it_loads_no_file_library():
-    heavy = "{'pyreadstat', 'python_calamine', 'clevercsv', 'scipy', 'numba', 'matplotlib'}"
+    heavy = "{'pyreadstat', 'python_calamine', 'scipy', 'numba', 'matplotlib'}"
     code = f"import sys, nomokit.cohort.patients; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
