@@ -87,9 +87,11 @@ def test_a_separated_fit_is_moderate_and_named(kind, caplog):
 def test_fine_gray_is_cox_without_competing_events_or_ties():
     table = PATIENTS.assign(months=PATIENTS.months + np.arange(len(PATIENTS)) / 1000)
     formula = "Surv(months, died) ~ rcs(age, 3) + stage"
-    cox, other = (
-        nk.fit(table, formula, horizons=36, **more) for more in ({}, {"event": 1, "competing": 2})
-    )
+    # A competing event after the last event weighs on no risk set.
+    table.loc[table.months.idxmax(), "died"] = 0
+    cox = nk.fit(table, formula, horizons=36)
+    table.loc[table.months.idxmax(), "died"] = 2
+    other = nk.fit(table, formula, horizons=36, event=1, competing=2)
     assert other.value.outcome.kind == "competing"
     np.testing.assert_allclose(other.coefficients.estimate, cox.coefficients.estimate, atol=1e-9)
     np.testing.assert_allclose(other.predict(table).risk_36, cox.predict(table).risk_36, atol=1e-9)

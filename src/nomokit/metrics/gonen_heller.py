@@ -14,14 +14,14 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from nomokit.arrays import Floats, Ints
 from nomokit.fitting.arithmetic import dot, exp, gathered
-from nomokit.fitting.compiled import kernel, vector_kernel
+from nomokit.fitting.compiled import kernel
 from nomokit.metrics.estimate import Estimate, wald
 
 _SERIES = Chebyshev.interpolate(lambda u: 1 / (1 + u), 15, (0, 1)).convert(kind=Polynomial).coef
 _POWERS = np.arange(16.0)
 
 
-@vector_kernel
+@kernel
 def _against_earlier(ordered: Floats, weights: Floats, scale: float) -> Floats:
     """For each sorted score, the sum of the pair function over those before it.
 
@@ -30,9 +30,11 @@ def _against_earlier(ordered: Floats, weights: Floats, scale: float) -> Floats:
     sums, running = np.zeros((2, len(ordered))), np.zeros(len(_SERIES))
     for i in range(1, len(ordered)):
         gap, weight = abs(scale * (ordered[i] - ordered[i - 1])), weights[i - 1]
-        total = slope = 0.0
         for k in range(len(running)):
             running[k] = (running[k] + weight) * exp(-min(_POWERS[k] * gap, 40.0))
+        # Left free to reorder so short a sum, the compiler does it anew in each caller.
+        total = slope = 0.0
+        for k in range(len(running)):
             total += _SERIES[k] * running[k]
             slope -= _POWERS[k] * _SERIES[k] * running[k]
         sums[0, i], sums[1, i] = total, slope
