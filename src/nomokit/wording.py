@@ -40,3 +40,12 @@ def suggestion(given: str, known: Iterable[str]) -> str:
 def flag_of(option: str) -> str:
     """An option's spelling on the command line."""
     return "--" + option.replace("_", "-")
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def typeset(label: str) -> str:
+    """A level or a condition as it is printed, with ≤ for <=."""
+    return label.replace("<=", "≤").replace(">=", "≥").replace("!=", "≠")

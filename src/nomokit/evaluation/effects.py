@@ -60,8 +60,8 @@ def _shaped(model: Model) -> list[str]:
 def _groups(model: Model, name: str) -> dict[str, float] | None:
     """Each group's label and a value in it, the reference first; None for a curve or a line."""
     predictor = model.design.by_name[name]
-    if isinstance(predictor, Numeric) and predictor.is_condition:
-        return {"no": 0.0, "yes": 1.0}
+    if isinstance(predictor, Numeric) and predictor.two_levels:
+        return dict(zip(predictor.two_levels, (0.0, 1.0), strict=True))
     shapes = {basis.shape for basis in _bases(model, name)}
     shape = next(iter(shapes))
     if isinstance(shape, Levels):

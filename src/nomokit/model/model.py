@@ -9,13 +9,14 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from nomokit.arrays import Columns, Floats
+from nomokit.arrays import Columns, Floats, Ints
 from nomokit.errors import ModelError
 from nomokit.model.design import Design
 from nomokit.model.outcome import DAYS_IN, Outcome, TimeUnit
 from nomokit.wording import listing, number
 
 Z95 = 1.959963984540054
+MOST_RISK_GROUPS = 6
 Matrix: TypeAlias = tuple[tuple[float, ...], ...]
 
 
@@ -75,6 +76,18 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class RiskGroups:
+    """Named groups of rising risk. `edges` are the linear predictors between them."""
+
+    names: tuple[str, ...]
+    edges: tuple[float, ...]
+
+    def of(self, linear_predictor: Floats) -> Ints:
+        """Each patient's group. One who lies on an edge is in the lower."""
+        return np.searchsorted(self.edges, linear_predictor)
+
+
+@dataclass(frozen=True)
 class RiskInterval:
     """95% limits of each patient's risk."""
 
@@ -101,6 +114,7 @@ class Model:
     horizons: tuple[float, ...] = ()
     covariance: Matrix | None = None
     points_per_unit: float | None = None
+    risk_groups: RiskGroups | None = None
 
     @property
     def risk_horizons(self) -> tuple[float | None, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nomokit.arrays import Floats
-from nomokit.wording import number
+from nomokit.wording import number, sentence_case
 
 KindName: TypeAlias = Literal["binary", "survival", "competing"]
 TimeUnit: TypeAlias = Literal["hours", "days", "weeks", "months", "years"]
@@ -66,6 +66,7 @@ class Outcome:
     may name no columns. `label` names the event for readers, as in "recurrence or death".
     With `time_is_expression`, `time` is no column's name but text such as "days / 365.25".
     `column_unit` is the unit of `time`, where that is not the model's own `time_unit`.
+    `survival_name` is what freedom from the event is called, as in "overall survival".
     """
 
     kind: KindName
@@ -79,6 +80,7 @@ class Outcome:
     censored: tuple[str, ...] = ()
     time_is_expression: bool = False
     column_unit: TimeUnit | None = None
+    survival_name: str = ""
 
     @property
     def timed(self) -> bool:
@@ -110,6 +112,13 @@ class Outcome:
         if self.time_unit is None:
             return f"time {number(time)}"
         return f"{number(time)} {self.time_unit[:-1] if time == 1 else self.time_unit}"
+
+    def survival_title(self, horizon: float | None = None) -> str:
+        """As in "5-year overall survival", or "Survival free of relapse at 5 years"."""
+        name = self.survival_name or f"survival free of {self.title}"
+        if horizon is not None and self.survival_name and self.time_unit:
+            return f"{number(horizon)}-{self.time_unit[:-1]} {name}"
+        return sentence_case(name) + ("" if horizon is None else f" at {self.span(horizon)}")
 
     def risk_title(self, horizon: float | None) -> str:
         """As in "Risk of relapse" or "Risk of relapse by 5 years"."""

@@ -36,9 +36,15 @@ class Numeric:
         return self.expression is not None and is_condition(self.expression.root)
 
     @property
+    def two_levels(self) -> tuple[str, ...]:
+        """What 0 and 1 are called, if it takes no other value and so reads as a category."""
+        if self.is_condition:
+            return ("no", "yes")
+        return ("0", "1") if self.range == (0, 1) and self.whole else ()
+
+    @property
     def title(self) -> str:
-        """The label, with the unit if there is one."""
-        return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
+        return _title(self)
 
     def quantile(self, level: float) -> float | None:
         """A development quantile; without any, that point along the range."""
@@ -68,11 +74,11 @@ class Categorical:
     levels: tuple[str, ...]
     label: str = ""
     shares: tuple[float, ...] = ()
+    unit: str = ""
 
     @property
     def title(self) -> str:
-        """The label, or else the name."""
-        return self.label or self.name
+        return _title(self)
 
     def counts(self, codes: Floats) -> Floats:
         """How many patients are at each level, missing ones aside."""
@@ -92,6 +98,11 @@ class Categorical:
 
 
 Predictor: TypeAlias = Numeric | Categorical
+
+
+def _title(predictor: Predictor) -> str:
+    """The label, or else the name, with the unit if there is one."""
+    return (predictor.label or predictor.name) + (f" ({predictor.unit})" if predictor.unit else "")
 
 
 def sorted_quantiles(ordered: Floats, levels: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nomokit.arrays import Floats, Ints
+from nomokit.arrays import Bools, Floats, Ints
 from nomokit.errors import ModelError
 from nomokit.expressions.tree import Call, Name
 from nomokit.model.design import Design
@@ -52,7 +52,7 @@ class Steps:
         match self.predictor:
             case Categorical(shares=shares) if shares:
                 return list(np.bincount(self.step_of, shares))
-            case Numeric(is_condition=True, mean=float(share)):
+            case Numeric(two_levels=[_, _], mean=float(share)):
                 return [1 - share, share]
             case Numeric(quantiles=quantiles) if quantiles:
                 below = np.interp(self.edges, quantiles, QUANTILE_LEVELS)
@@ -63,6 +63,11 @@ class Steps:
         """Values with these shares of the patients below them."""
         running = np.cumsum(self.shares or np.ones(len(self.grid)))
         return self.grid[np.searchsorted(running[:-1] / running[-1], levels)]
+
+    def holds(self, values: Floats) -> Bools:
+        """Which values have a place on the axis."""
+        two = isinstance(self.predictor, Numeric) and self.predictor.two_levels
+        return np.isin(values, self.grid) if two else np.ones(len(values), np.bool_)
 
     def step(self, values: Floats) -> Ints:
         return self.step_of[np.searchsorted(self.edges, values)]
@@ -103,6 +108,10 @@ class Span:
     def outline(self) -> Floats:
         """Values among which the effect is lowest and highest."""
         return np.array([self.low, self.high]) if self.straight else self.grid
+
+    def holds(self, values: Floats) -> Bools:
+        """Which values have a place on the axis."""
+        return (values >= self.low) & (values <= self.high)
 
     @property
     def few(self) -> bool:
@@ -151,8 +160,8 @@ def domain_of(name: str, bases: Sequence[Basis], design: Design, squared: bool) 
     predictor = design.by_name[name]
     if isinstance(predictor, Categorical):
         return _levels(predictor, bases)
-    if predictor.is_condition:
-        return Steps(predictor, ("no", "yes"), np.array([0.0, 1.0]), np.array([0.5]), np.arange(2))
+    if labels := predictor.two_levels:
+        return Steps(predictor, labels, np.array([0.0, 1.0]), np.array([0.5]), np.arange(2))
     breaks = sorted({edge for b in bases if isinstance(b.shape, Cut) for edge in b.shape.breaks})
     if all(isinstance(basis.shape, Cut) for basis in bases):
         grid = np.array([*breaks, np.nextafter(breaks[-1], np.inf)])

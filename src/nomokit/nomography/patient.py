@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nomokit.arrays import Bools, Columns, Floats
+from nomokit.arrays import Bools, Columns
 from nomokit.cohort.patients import stated_values
 from nomokit.errors import OptionError
 from nomokit.model.design import Design
@@ -101,31 +101,25 @@ def worked_patient(
 def covered(scale: PointsScale, columns: Columns) -> Bools:
     """Which patients lie on every axis. `columns` must hold the derived predictors."""
     inside = np.ones(len(next(iter(columns.values()))), np.bool_)
-    for span in _spans(scale):
-        inside &= _on_axis(span, columns[span.predictor.name])
+    for domain in scale.domains:
+        inside &= domain.holds(columns[domain.predictor.name])
     return inside
 
 
-def _spans(scale: PointsScale) -> list[Span]:
-    return [domain for domain in scale.domains if isinstance(domain, Span)]
-
-
-def _on_axis(span: Span, values: Floats) -> Bools:
-    return (values >= span.low) & (values <= span.high)
-
-
 def _typical(model: Model, scale: PointsScale) -> dict[str, float]:
-    predictors = [*model.design.inputs, *(span.predictor for span in _spans(scale))]
+    spans = (domain.predictor for domain in scale.domains if isinstance(domain, Span))
+    predictors = [*model.design.inputs, *spans]
     return {p.name: value for p in predictors if (value := typical_value(p)) is not None}
 
 
 def _check_covered(scale: PointsScale, columns: Columns) -> None:
-    for span in _spans(scale):
-        name = span.predictor.name
-        if not _on_axis(span, columns[name])[0]:
+    for domain in scale.domains:
+        name = domain.predictor.name
+        if not domain.holds(columns[name])[0]:
+            low, high = domain.outline[[0, -1]]
             raise OptionError(
                 f"--patient has {name!r} at {tick_text(columns[name][0])}, but its axis runs from "
-                f"{tick_text(span.low)} to {tick_text(span.high)}. Check the unit, or choose a "
+                f"{tick_text(low)} to {tick_text(high)}. Check the unit, or choose a "
                 "patient within the model's range.",
                 code="patient-outside-range",
                 column=name,

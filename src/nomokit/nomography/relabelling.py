@@ -7,7 +7,7 @@ from os import PathLike
 from nomokit.errors import OptionError
 from nomokit.model.deriving import derived_label
 from nomokit.model.model import Model
-from nomokit.model.predictors import Numeric, Predictor
+from nomokit.model.predictors import Predictor
 from nomokit.tables.labels import read_labels
 from nomokit.tables.spelling import name_key
 from nomokit.wording import quoted, suggestion
@@ -39,8 +39,6 @@ def relabelled(model: Model, labels: str | PathLike[str] | Mapping[str, str]) ->
 
 def _with(predictor: Predictor, label: str, unit: str) -> Predictor:
     predictor = replace(predictor, label=label or predictor.label)
-    if not isinstance(predictor, Numeric):
-        return predictor
     unit = unit or predictor.unit
     return replace(predictor, unit="" if predictor.label.endswith(f"({unit})") else unit)
 

@@ -47,7 +47,8 @@ def as_category(column: Column) -> Typed:
                 column=column.name,
             ),
         )
-    return Typed(Categorical(column.name, read.levels, column.label), read.codes, findings)
+    predictor = Categorical(column.name, read.levels, column.label, unit=column.unit)
+    return Typed(predictor, read.codes, findings)
 
 
 def as_found(column: Column) -> Typed:

@@ -39,6 +39,10 @@ def check_model(model: Model) -> None:
         _check_baseline_spread(model.baseline, len(model.coefficients))
     if model.covariance is not None:
         _check_covariance(model.covariance, len(model.coefficients))
+    if groups := model.risk_groups:
+        require_distinct(groups.names, "risk_groups.names")
+        require_length(groups.edges, len(groups.names) - 1, "risk_groups.edges", "each boundary")
+        require_rising(groups.edges, "risk_groups.edges")
 
 
 def _check_design(design: Design) -> None:

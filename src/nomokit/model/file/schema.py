@@ -14,7 +14,7 @@ from nomokit.model.file.checks import check_model
 from nomokit.model.file.expression_keys import read_expression
 from nomokit.model.file.mistakes import require, require_length
 from nomokit.model.file.writing import TAGS
-from nomokit.model.model import Baseline, Matrix, Model, Origin
+from nomokit.model.model import MOST_RISK_GROUPS, Baseline, Matrix, Model, Origin, RiskGroups
 from nomokit.model.outcome import KindName, Outcome, TimeUnit
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.model.terms import Basis, Term, Transform
@@ -54,9 +54,10 @@ class _Categorical(Keys):
     levels: Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.LEVELS.most)]
     label: str = ""
     shares: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
+    unit: str = ""
 
     def predictor(self, key: str) -> Predictor:
-        return Categorical(self.name, self.levels, self.label, self.shares)
+        return Categorical(self.name, self.levels, self.label, self.shares, self.unit)
 
 
 class _Line(_Tagged):
@@ -162,6 +163,12 @@ class _Outcome(Keys):
     censored: tuple[str, ...] = ()
     time_is_expression: bool = False
     column_unit: TimeUnit | None = None
+    survival_name: str = ""
+
+
+class _RiskGroups(Keys):
+    names: Annotated[tuple[str, ...], Field(min_length=2, max_length=MOST_RISK_GROUPS)]
+    edges: tuple[float, ...]
 
 
 class _Baseline(Keys):
@@ -184,6 +191,7 @@ class _File(Keys):
     points_per_unit: Positive | None = None
     baseline: _Baseline | None = None
     covariance: Matrix | None = None
+    risk_groups: _RiskGroups | None = None
 
 
 def full_model(data: dict[str, Any]) -> Model:
@@ -205,6 +213,7 @@ def full_model(data: dict[str, Any]) -> Model:
         horizons=file.horizons,
         covariance=file.covariance,
         points_per_unit=file.points_per_unit,
+        risk_groups=RiskGroups(**dict(file.risk_groups)) if file.risk_groups else None,
     )
     check_model(model)
     return model

@@ -56,6 +56,7 @@ def model_data(model: Model) -> dict[str, Any]:
             "points_per_unit": model.points_per_unit,
             "baseline": model.baseline,
             "covariance": model.covariance,
+            "risk_groups": model.risk_groups,
         }
     )
     return data

@@ -8,7 +8,7 @@ from nomokit.output.sections.checklist import checklist_part
 from nomokit.output.sections.common import drawing_part, verdict_part
 from nomokit.output.sections.decisions import decisions_part
 from nomokit.output.sections.effects import model_part
-from nomokit.output.sections.part import Part, Series, bundle, sentence_case
+from nomokit.output.sections.part import Part, Series, bundle
 from nomokit.output.sections.patients import patients_part
 from nomokit.output.sections.performance import performance_part
 from nomokit.output.sections.risk_groups import risk_groups_part
@@ -17,7 +17,7 @@ from nomokit.output.sections.subgroups import centres_part, subgroups_part
 from nomokit.output.sections.summary import development_summary
 from nomokit.studies.develop import Developed
 from nomokit.studies.validate import Validation
-from nomokit.wording import count, listing
+from nomokit.wording import count, listing, sentence_case
 
 _IGNORED = (
     "The multivariable intervals and p-values ignore selection: the same data chose these terms, "

@@ -70,10 +70,6 @@ def cut_short(rows: Sequence[Sequence[str]], file: str) -> Sequence[Sequence[str
     return [*rows[:MOST_ROWS], [f"{len(rows) - MOST_ROWS:,} more rows are in tables/{file}.csv"]]
 
 
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def observed_risks(outcome: Outcome, drawn: Sequence[Series]) -> str:
     """How the observed risks of these series were estimated."""
     weighted = any(each.assessment.censored_by_risk for each in drawn)

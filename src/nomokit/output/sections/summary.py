@@ -13,8 +13,8 @@ from nomokit.output.document.cells import interval, p_clause
 from nomokit.output.document.structure import Table
 from nomokit.output.sections import verdict
 from nomokit.output.sections.headline import headline_cells, headline_header
-from nomokit.output.sections.part import Series, at_horizon, sentence_case
-from nomokit.wording import count, listing
+from nomokit.output.sections.part import Series, at_horizon
+from nomokit.wording import count, listing, sentence_case
 
 if TYPE_CHECKING:
     from nomokit.evaluation.centres import Centres

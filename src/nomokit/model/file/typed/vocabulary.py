@@ -94,7 +94,7 @@ def _predictor(name: str, declared: Mapping[str, PredictorKeys]) -> Predictor:
     if keys.levels is not None:
         refuse(
             keys,
-            ("unit", "range", "ratio", "expression"),
+            ("range", "ratio", "expression"),
             key,
             "does not go with `levels`. Remove one.",
         )
@@ -102,7 +102,7 @@ def _predictor(name: str, declared: Mapping[str, PredictorKeys]) -> Predictor:
         named = len(levels) > 1 and all(levels)
         require(named, f"{key}.levels", "needs two or more names. List the reference level too.")
         require_distinct((level.casefold() for level in levels), f"{key}.levels")
-        return Categorical(name, levels, keys.label)
+        return Categorical(name, levels, keys.label, unit=keys.unit)
     low, high = keys.range or (0, 1)
     require(low < high, f"{key}.range", "must rise. Write it as [lowest, highest].")
     expression = read_expression(keys.expression, key, keys.ratio)

@@ -14,7 +14,7 @@ def risk_title(model: Model, horizon: float | None, survival: bool = False) -> s
     """What a risk axis shows, without its unit."""
     outcome = model.outcome
     if horizon is not None and survival:
-        return f"Survival free of {outcome.title} at {outcome.span(horizon)}"
+        return outcome.survival_title(horizon)
     if horizon is not None and outcome.kind == "competing":
         return f"Cumulative incidence of {outcome.title} by {outcome.span(horizon)}"
     return outcome.risk_title(horizon)
