@@ -1,6 +1,6 @@
 """Every error that a user can cause. Each message gives the finding and the remedy."""
 
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 from nomokit.problems import Details, Problem, Severity, problem
 
@@ -14,6 +14,12 @@ class NomokitError(Exception):
     def __init__(self, message: str, **details: Unpack[Details]) -> None:
         super().__init__(message)
         self.problem: Problem = problem(Severity.ERROR, message, **details)
+
+    def restated(self, other: Problem) -> Self:
+        """An error of the same kind about the problem as it is restated."""
+        error = type(self).__new__(type(self), other.message)
+        error.problem = other
+        return error
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).__new__, (type(self), *self.args), vars(self)

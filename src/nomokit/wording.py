@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from typing import SupportsFloat
 
+NO_BREAK = "\N{NO-BREAK SPACE}"
+
 
 def number(value: float, digits: int = 6) -> str:
     """The shortest plain form at this many significant digits: 5, 0.25, 1200000."""
@@ -44,6 +46,10 @@ def flag_of(option: str) -> str:
 
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def typeset(label: str) -> str:

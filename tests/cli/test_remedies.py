@@ -1,6 +1,10 @@
 """Every kind of remedy, pasted as it is printed, gets past its problem."""
 
+import json
+import os
 import shlex
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -129,12 +133,21 @@ def assert_some_works(remedies, paste, capsys):
     assert 0 in statuses
 
 
+def as_the_shell_splits(lines):
+    """The arguments of the first command. Windows may show one for cmd and one for PowerShell."""
+    line = next(each for each in lines if each.startswith("nomokit "))
+    if os.name != "nt":
+        return shlex.split(line)[1:]
+    echo = f'"{sys.executable}" -c "import json, sys; print(json.dumps(sys.argv[2:]))" {line}'
+    return json.loads(subprocess.check_output(echo, shell=True))
+
+
 def test_a_printed_command_works(study, capsys):
     task, keys = study
     flags = [w for k, v in keys.items() if k not in ARGUMENTS[task] for w in flag_words(k, v)]
     words = [task, *(keys[key] for key in ARGUMENTS[task]), *flags, "--out", "results"]
     _, remedies = printed_remedies(words, capsys)
-    assert_some_works(remedies, lambda lines: shlex.split(lines[0])[1:], capsys)
+    assert_some_works(remedies, as_the_shell_splits, capsys)
 
 
 def test_printed_lines_of_a_study_file_work(study, capsys):

@@ -63,8 +63,12 @@ class FitKeywords(_Cohort, _FollowUp, total=False):
 class _Drawing(TypedDict, total=False):
     patient: str | Mapping[str, object] | None
     survival_axes: bool
+    survival_name: str | None
+    median_axis: bool
     distributions: bool
     risk_groups: Numbers
+    risk_points: Numbers
+    risk_names: Texts
     width: Literal["single", "one-and-a-half", "double"] | float
     greyscale: bool
 
@@ -74,13 +78,26 @@ class NomogramKeywords(_Drawing, total=False):
     dpi: int | None
 
 
-class _Judging(_Drawing, total=False):
+class _Files(TypedDict, total=False):
+    figures: Texts
+
+
+class _Publishing(TypedDict, total=False):
+    name: str | None
+    population: str | None
+    citation: str | None
+
+
+class _Judging(_Drawing, _Files, total=False):
     thresholds: Numbers
     volume: float | None
     cost: float | None
     complications: Mapping[str, float] | Texts
     subgroups: Texts
+    describe: Texts
     p_values: bool
+    calibration_groups: int | None
+    extras: Texts
     title: str | None
 
 
@@ -91,7 +108,8 @@ class _Resampling(TypedDict, total=False):
     cluster: str | None
 
 
-class DevelopKeywords(FitKeywords, _Judging, _Resampling, total=False):
+class DevelopKeywords(FitKeywords, _Judging, _Resampling, _Publishing, total=False):
+    versus: Any
     holdout: float | str | None
     split: Any
     centre: str | None
@@ -104,12 +122,12 @@ class ValidateKeywords(_Cohort, _Judging, total=False):
     versus: Any
 
 
-class UpdateKeywords(_Cohort, _FollowUp, _Judging, _Resampling, total=False):
+class UpdateKeywords(_Cohort, _FollowUp, _Judging, _Resampling, _Publishing, total=False):
     outcome: str | None
     method: Literal["intercept", "slope", "refit", "auto"]
 
 
-class PoolKeywords(ReadKeywords, total=False):
+class PoolKeywords(ReadKeywords, _Files, total=False):
     method: Literal["logit", "walter"]
     effects: Literal["fixed", "random", "dl"] | None
     outcome: str | None

@@ -60,9 +60,8 @@ def finished(
         value: Any = run_study(spec, monitor)
     digests = {os.path.realpath(path): digest_of(path) for path in files if path.is_file()}
     value = replace(value, findings=(*_changes(digests, recorded or {}), *value.findings))
-    ran = Run(
-        command_text(shared_command(spec)), Record.of(spec, digests, built_in), [*map(str, files)]
-    )
+    command, record = command_text(shared_command(spec)), Record.of(spec, digests, built_in)
+    ran = Run(command, record, [*map(str, files)], spec.files)
     return _RESULTS[spec.task](value, ran)  # type: ignore[abstract]
 
 

@@ -12,6 +12,7 @@ from nomokit.api.model import Model
 from nomokit.api.result import Result
 from nomokit.output.document.structure import Bundle
 from nomokit.problems import Problem
+from nomokit.spec.analysis import FigureFiles
 from nomokit.spec.file import Record
 from nomokit.wording import count
 
@@ -32,6 +33,7 @@ class Run:
     command: str
     record: Record
     inputs: Sequence[str]
+    files: FigureFiles
 
 
 class Replayable(Result):
@@ -46,7 +48,10 @@ class Replayable(Result):
         """The report, tables and model."""
 
     def _bundle(self) -> Bundle:
-        return replace(self._report(), inputs=self._run.inputs, replay=self._run.record.files)
+        ran = self._run
+        return replace(
+            self._report(), inputs=ran.inputs, replay=ran.record.files, formats=ran.files.figures
+        )
 
 
 class Study(Replayable):

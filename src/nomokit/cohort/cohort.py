@@ -1,6 +1,6 @@
 """Checked patients, ready for arithmetic."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -40,7 +40,8 @@ class Cohort:
     find it in their file. `time` is in the unit of `outcome`, and None for a binary one.
     `auxiliaries` describes `auxiliary_columns`, which only help to impute. `sources` names the
     table's column behind each of a model's inputs. `filtered` is what preparation left out.
-    `conditions` has 1, 0 or NaN for each patient, under each condition's text.
+    `conditions` has 1, 0 or NaN for each patient, under each condition's text. `described`
+    describes `described_columns`, which are only shown in the table of patients.
     """
 
     name: str
@@ -61,6 +62,8 @@ class Cohort:
     filtered: tuple[Exclusion, ...] = ()
     events_without_time: int | None = None
     conditions: Columns = field(default_factory=dict)
+    described: tuple[Predictor, ...] = ()
+    described_columns: Columns = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -77,6 +80,11 @@ class Cohort:
             lacking |= np.isnan(values)
         return lacking
 
+    @property
+    def with_gaps(self) -> list[str]:
+        """The predictors that some patient lacks."""
+        return [name for name, values in self.columns.items() if np.isnan(values).any()]
+
     def take(self, patients: Ints | Bools) -> "Cohort":
         """These patients, in this order. Levels and the counts of rows read stay as they are."""
         return replace(
@@ -85,10 +93,36 @@ class Cohort:
             groups={name: values[patients] for name, values in self.groups.items()},
             auxiliary_columns={n: values[patients] for n, values in self.auxiliary_columns.items()},
             conditions={text: values[patients] for text, values in self.conditions.items()},
+            described_columns={n: values[patients] for n, values in self.described_columns.items()},
             status=self.status[patients],
             time=None if self.time is None else self.time[patients],
             rows=self.rows[patients],
         )
+
+    def like(self, other: "Cohort") -> "Cohort":
+        """The patients of another reading of the table, in its order. This one must be as read."""
+        return replace(self.take(self.rows.searchsorted(other.rows)), name=other.name)
+
+    def only(self, names: Collection[str]) -> "Cohort":
+        """The cohort with no other predictors than these."""
+        predictors = tuple(each for each in self.predictors if each.name in names)
+        columns = {each.name: self.columns[each.name] for each in predictors}
+        return replace(self, predictors=predictors, columns=columns)
+
+    def joined(self, others: Sequence["Cohort"]) -> "Cohort":
+        """The cohort with the further predictors of other readings of the same patients."""
+        predictors, columns = list(self.predictors), dict(self.columns)
+        for other in others:
+            predictors += [each for each in other.predictors if each.name not in columns]
+            columns |= {name: v for name, v in other.columns.items() if name not in columns}
+        return replace(self, predictors=tuple(predictors), columns=columns)
+
+    @property
+    def characteristics(self) -> dict[str, tuple[Predictor, Floats]]:
+        """Every predictor and described column, with its values, by name."""
+        columns = {**self.described_columns, **self.columns}
+        described = (each for each in self.described if each.name not in self.columns)
+        return {each.name: (each, columns[each.name]) for each in (*self.predictors, *described)}
 
     def without_empty_levels(self) -> "Cohort":
         """The cohort with only those levels that some patient has."""

@@ -13,6 +13,7 @@ from nomokit.cohort.audit import repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries, reason_to_leave_out, refuse_unfit_predictor
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.computing import compute
+from nomokit.cohort.described import with_described
 from nomokit.cohort.endpoints import other_endpoints
 from nomokit.cohort.far_values import far_values
 from nomokit.cohort.follow_up import FollowUp, for_horizons, read_follow_up
@@ -20,9 +21,11 @@ from nomokit.cohort.lineage import fixed_by_filters, restated, tied_to_outcome
 from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
 from nomokit.cohort.preparing import Prepared, read_prepared
 from nomokit.cohort.replaced import replacement_flags
+from nomokit.cohort.validation import cohort_beside
 from nomokit.errors import DataError, FormulaError
 from nomokit.expressions import Expression, parse
 from nomokit.model.formula import Formula, Product, Response
+from nomokit.model.model import Model
 from nomokit.model.outcome import TimeUnit
 from nomokit.model.predictors import Numeric
 from nomokit.problems import Problem, flag, note
@@ -43,11 +46,13 @@ class DevelopmentCohort:
     """`formula` spells its columns as the table does, and has no `.` left.
 
     `id_column` is that of --id. It stays out of the cohort, which workers and results hold.
+    `rivals` has each comparator, with the same patients as it reads them.
     """
 
     cohort: Cohort
     formula: Formula
     id_column: Column | None = None
+    rivals: tuple[tuple[Formula | Model, Cohort], ...] = ()
 
     def identifiers(self, rows: Ints) -> list[str]:
         """The texts of --id, as they stand, for the `rows` of the cohort or of any part of it."""
@@ -63,13 +68,17 @@ def development_cohort(
     groupings: Sequence[str] = (),
     conditions: Sequence[str] = (),
     unit: TimeUnit | None = None,
+    rivals: Sequence[Formula | Model] = (),
+    described: Sequence[str] = (),
 ) -> DevelopmentCohort:
     """Read, prepare and check patients, with their times in `unit` if one is asked for.
 
     `conditions` are worked out for each patient, for a hold-out.
     """
     splits = [parse(text) for text in conditions]
+    compared = [name for r in rivals if isinstance(r, Formula) for name in r.named_columns]
     extras = [*groupings, *options.auxiliary, *([options.id] if options.id else [])]
+    extras += [*described, *compared]
     split_by = [name for each in splits for name in each.columns]
     prepared = read_prepared(source, options, [*formula.named_columns, *extras, *split_by])
     table = prepared.table
@@ -95,7 +104,33 @@ def development_cohort(
     findings += replacement_flags(prepared, observed, inputs)
     auxiliaries = read_auxiliaries(observed, options.auxiliary)
     cohort = replace(observed.cohort(inputs, groupings, findings, auxiliaries), conditions=truths)
-    return DevelopmentCohort(cohort, formula, table.column(options.id) if options.id else None)
+    read = tuple(_rival(each, formula, observed, options) for each in rivals)
+    shown = [c.sources.get(name, name) for _, c in read for name in c.columns]
+    cohort = with_described(cohort, observed.table, [*shown, *described])
+    id_column = table.column(options.id) if options.id else None
+    return DevelopmentCohort(cohort, formula, id_column, read)
+
+
+def _rival(
+    rival: Formula | Model, own: Formula, observed: KnownOutcomes, options: CohortOptions
+) -> tuple[Formula | Model, Cohort]:
+    if isinstance(rival, Model):
+        return rival, cohort_beside(observed, rival, options)
+    table = observed.table
+    formula = _as_spelt(rival, table)
+    if formula.response != own.response:
+        raise FormulaError(
+            "A comparator predicts the same outcome as the model. Leave out the left side of its "
+            'formula, as in --versus "~ stage".',
+            code="comparator-outcome",
+            option="versus",
+        )
+    formula = formula.updating(own)
+    _refuse_reserved(formula, table, options)
+    for name in formula.predictor_columns:
+        refuse_unfit_predictor(table.column(name), observed, name in formula.numeric_columns)
+    inputs = _inputs(table, formula)
+    return formula, observed.cohort(inputs, (), _audit(observed, inputs, (), identified=True))
 
 
 def _conditions(

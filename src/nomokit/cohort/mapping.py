@@ -35,8 +35,9 @@ def read_map(
     entries: Mapping[str, str] | Sequence[str],
     predictors: Sequence[Predictor],
     other_names: Iterable[str] = (),
+    strict: bool = True,
 ) -> NameMap:
-    """Read entries such as psa=PSA_ng and dre:abnormal=pos. One that fits no model stops."""
+    """Read entries such as psa=PSA_ng and dre:abnormal=pos. If `strict`, a misfit stops."""
     names = [*(predictor.name for predictor in predictors), *other_names]
     found = NameMap()
     if isinstance(entries, Mapping):
@@ -45,7 +46,8 @@ def read_map(
         splits = [_splits(entry, "=") or [(entry, "")] for entry in entries]
     for ways in splits:
         # Names and levels may hold '=' or ':' themselves, so each place to split is tried.
-        if not any(_add(found, ours, theirs, names, predictors) for ours, theirs in ways if theirs):
+        fits = any(_add(found, ours, theirs, names, predictors) for ours, theirs in ways if theirs)
+        if strict and not fits:
             raise _misfit(*ways[-1], names, predictors)
     return found
 

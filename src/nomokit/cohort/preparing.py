@@ -70,12 +70,14 @@ def read_prepared(
     wanted: Sequence[str] = (),
     *,
     only_wanted: bool = False,
+    optional: Sequence[str] = (),
     lenient: bool = False,
 ) -> Prepared:
     """Read a source and apply the steps. `wanted` may name derived columns.
 
     `only_wanted` skips the steps that nothing wanted depends on, so that new patients need no
-    outcome. With `lenient`, a table may end empty, and a row with an unusable cell is set aside.
+    outcome; `optional` columns are then made only if the file allows. With `lenient`, a table
+    may end empty, and a row with an unusable cell is set aside.
     """
     limits.STEPS.check(len(options.prepare), "The preparation")
     with _within_steps():
@@ -84,6 +86,9 @@ def read_prepared(
     raw = read_table(source, options, raw_columns(steps, wanted))
     if not given:
         return Prepared(raw, raw)
+    if optional:
+        needs = {name: raw_columns(needed_for(given, [name]), [name]) for name in optional}
+        steps = needed_for(given, [*wanted, *(n for n in optional if all(map(raw.has, needs[n])))])
     if not lenient:
         require_rows(raw)
     run = _Run(raw, options.date_order, lenient)

@@ -8,9 +8,10 @@ import numpy as np
 from nomokit.cohort.audit import repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.described import with_any_described, with_described
 from nomokit.cohort.far_values import far_values
 from nomokit.cohort.follow_up import FollowUp, for_horizons, in_unit, read_follow_up, unit_named
-from nomokit.cohort.mapping import NameMap, mapped_first
+from nomokit.cohort.mapping import NameMap, mapped_first, read_map
 from nomokit.cohort.matching import match_inputs, without_value
 from nomokit.cohort.outcomes import KnownOutcomes, observe, refuse_idle_date_order
 from nomokit.cohort.preparing import Prepared, read_prepared
@@ -22,7 +23,7 @@ from nomokit.expressions import parse
 from nomokit.model.formula import Response
 from nomokit.model.model import Model
 from nomokit.model.outcome import DAYS_IN, Outcome, TimeUnit
-from nomokit.model.predictors import Numeric
+from nomokit.model.predictors import Numeric, Predictor
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.reading import CohortOptions
 from nomokit.tables.column_types import Typed, as_numbers
@@ -42,19 +43,83 @@ def validation_cohorts(
     response: Response | None,
     options: CohortOptions,
     groupings: Sequence[str] = (),
-    needs_auxiliaries: bool = True,
     unit: TimeUnit | None = None,
+    described: Sequence[str] = (),
 ) -> tuple[Cohort, ...]:
     """One cohort for each model or column of risks, all with the same patients and outcome.
 
     The first true model supplies the default outcome, and the unit of time unless `unit` does.
     """
+    observed, names = _read(source, models, response, options, [*groupings, *described], unit)
+    observed.table.require(options.auxiliary)
+    first, *others = (
+        _with_risks(observed, model, options, groupings)
+        if isinstance(model, str)
+        else _for_model(observed, model, names, options, groupings)
+        for model in models
+    )
+    return with_described(first, observed.table, described), *others
+
+
+def external_cohorts(
+    source: Source,
+    models: Sequence[Model],
+    options: CohortOptions,
+    groupings: Sequence[str],
+    described: Sequence[Predictor],
+) -> tuple[Cohort, list[Cohort | None]]:
+    """The patients for a new model, and for each comparator whose columns the table has."""
+    optional = [*(each for model in models[1:] for each in model.design.inputs), *described]
+    observed, names = _read(source, models[:1], None, options, groupings, None, optional)
+    own, table = _for_model(observed, models[0], names, options, groupings), observed.table
+    others = [
+        _for_model(observed, model, names, options, ())
+        if all(table.has(names.column_for(each.name)) for each in model.design.inputs)
+        else None
+        for model in models[1:]
+    ]
+    theirs = {each.name: names.column_for(each.name) for each in described}
+    return with_any_described(own, table, theirs), others
+
+
+def cohort_beside(observed: KnownOutcomes, model: Model, options: CohortOptions) -> Cohort:
+    """Development patients as a published model reads them.
+
+    --map also serves the external cohorts, so only its pairs for this model and table count.
+    """
+    outcome = observed.outcome
+    _refuse_other_kind([model], Response(str(outcome.status), outcome.time))
+    if outcome.timed and (model.outcome.time_unit is None) != (outcome.time_unit is None):
+        raise OptionError(
+            "To compare the models at one horizon, each needs its unit of time. Give --time-unit, "
+            "or add time_unit to the other model's file.",
+            code="time-unit-needed",
+            option="time_unit",
+            remedies=map(in_unit, DAYS_IN if outcome.time_unit is None else ()),
+        )
+    names = read_map(options.map, model.design.inputs, strict=False)
+    present = {ours: theirs for ours, theirs in names.columns.items() if observed.table.has(theirs)}
+    unasked = options.model_copy(update={"auxiliary": ()})
+    return _for_model(observed, model, NameMap(present, names.levels), unasked, ())
+
+
+def _read(
+    source: Source,
+    models: Sequence[Model | str],
+    response: Response | None,
+    options: CohortOptions,
+    further: Sequence[str],
+    unit: TimeUnit | None,
+    optional: Sequence[Predictor] = (),
+) -> tuple[KnownOutcomes, NameMap]:
+    """The table must have the `further` columns too, and may have the `optional` ones."""
     fitted = [model for model in models if isinstance(model, Model)]
     own = fitted[0].outcome if fitted else None
     inputs = [predictor for model in fitted for predictor in model.design.inputs]
     risks = [model for model in models if isinstance(model, str)]
     own_response = _response_of(own)
-    options, names = mapped_first(options, inputs, own_response.columns if own_response else ())
+    outcome_columns = own_response.columns if own_response else ()
+    options, names = mapped_first(options, [*inputs, *optional], outcome_columns)
     if response is None:
         if own_response is None:
             raise OptionError(
@@ -65,25 +130,21 @@ def validation_cohorts(
         _refuse_other_unit(own_response, names)
         response = own_response.renamed({c: names.column_for(c) for c in own_response.columns})
     _refuse_other_kind(fitted, response)
-    extras = [*risks, *groupings, *([options.id] if options.id else [])]
+    extras = [*risks, *further, *([options.id] if options.id else [])]
     wanted = [*response.columns, *extras, *(names.column_for(each.name) for each in inputs)]
-    prepared = read_prepared(source, options, [*wanted, *options.auxiliary], only_wanted=True)
+    wanted += options.auxiliary
+    welcome = [names.column_for(each.name) for each in optional]
+    prepared = read_prepared(source, options, wanted, only_wanted=True, optional=welcome)
     table = with_labels(prepared.table, options, strict=False)
     table.require(response.columns, _ASK_FOR_OUTCOME)
-    table.require([*extras, *(options.auxiliary if needs_auxiliaries else ())])
+    table.require(extras)
     require_rows(table)
     refuse_idle_date_order(response, options)
     response = response.renamed({name: table.column(name).name for name in response.columns})
     follow_up = None
     if response.time:
         follow_up = for_horizons(_follow_up(table, response, own, options), response, unit)
-    observed = _observed(table, response, follow_up, own, options, prepared)
-    return tuple(
-        _with_risks(observed, model, options, groupings)
-        if isinstance(model, str)
-        else _for_model(observed, model, names, options, groupings)
-        for model in models
-    )
+    return _observed(table, response, follow_up, own, options, prepared), names
 
 
 def _response_of(outcome: Outcome | None) -> Response | None:

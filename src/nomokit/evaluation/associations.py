@@ -25,7 +25,9 @@ def univariable(space: Workspace, candidates: tuple[int, ...]) -> tuple[Contrast
     found: list[Contrast] = []
     for terms in by_predictor.values():
         fits = [fit_terms(regression, terms) for regression in space.regressions]
-        found += contrasts(model_from(space, fits, None, Origin("developed")))
+        found += contrasts(
+            model_from(space, fits, None, Origin("developed")), space.patients.cohort.columns
+        )
     return tuple(found)
 
 
@@ -52,8 +54,8 @@ def check_hazards(space: Workspace, model: Model, terms: tuple[int, ...]) -> Pro
 def hazard_findings(model: Model, checked: Proportionality | None) -> tuple[Problem, ...]:
     if checked is None or not checked.overall.p < 0.01:
         return ()
-    pairs = sorted(zip(model.design.terms, checked.terms, strict=True), key=lambda p: p[1].test.p)
-    drifting = [term.label for term, drift in pairs if drift.test.p < 0.01] or [pairs[0][0].label]
+    pairs = sorted(zip(model.design.titles, checked.terms, strict=True), key=lambda p: p[1].test.p)
+    drifting = [title for title, drift in pairs if drift.test.p < 0.01] or [pairs[0][0]]
     return (
         flag(
             f"Hazards are not proportional (p < 0.01), most clearly for {quoted(drifting, 3)}. "

@@ -31,6 +31,8 @@ from nomokit.monitor import Monitor, cancellation, reach
 from nomokit.spec.analysis import Resampling
 from nomokit.spec.section import leave_out
 
+COMPARED = ("c_harrell", "c_uno", "auc", "brier", "net_benefit")
+
 
 def copies_drawn(patients: int, rng: np.random.Generator) -> Floats:
     return np.bincount(rng.integers(patients, size=patients), minlength=patients).astype(np.float64)
@@ -79,12 +81,12 @@ class Resampler:
         It needs an event by the first horizon, and a patient who is followed to the last.
         """
         patients, horizons = self.space.patients, self.plan.horizons
-        sample, columns = patients.sample, patients.cohort.columns.values()
+        sample, gaps = patients.sample, patients.imputation.gaps if patients.imputation else ()
         early = slice(sample.time.searchsorted(horizons[0], "right"))
         late = slice(sample.time.searchsorted(horizons[-1]), None)
         while True:
             weights = copies_drawn(len(sample), rng)
-            known = not patients.imputed or all(weights @ ~np.isnan(each) for each in columns)
+            known = all(weights @ ~each for each in gaps)
             spans = weights[early] @ sample.event[early] > 0 and weights[late].any()
             if known and spans and (sample.timed or weights @ sample.event < len(sample)):
                 return weights
@@ -92,6 +94,8 @@ class Resampler:
     def replay(self, weights: Floats, rng: np.random.Generator, index: int = 0) -> Replay:
         original = self.space.regressions[index % len(self.space.regressions)]
         drawn = self._resample(original, weights, index, rng)
+        left = self._left_out(original, weights, index, rng) if self.method == "auto" else None
+        # Last to use chance, so that models which are compared share their imputations.
         result = self.procedure.run(drawn, rng, self.start)
         beta, link = result.fit.beta, self.space.patients.cohort.outcome.link
         score, offsets = combine(drawn.z, beta), result.offsets
@@ -110,13 +114,22 @@ class Resampler:
             trained, tested = scored(drawn.sample, own), scored(original.sample, on_all)
             with np.errstate(invalid="ignore"):
                 scores = {key: trained[key] - tested[key] for key in trained}
-        elif (left := original.sample.take(rows := np.flatnonzero(weights == 0))).can_fit:
-            unseen = on_all.score[rows]
-            if self.space.patients.imputed:
-                unseen = combine(self._imputed(rows, left, index, rng), beta)
-            scores = scored(left, Predictions(unseen, link, offsets))
+        elif left:
+            rows, sample, z = left
+            unseen = on_all.score[rows] if z is None else combine(z, beta)
+            scores = scored(sample, Predictions(unseen, link, offsets))
         watched = link.risk(on_all.score[self.watched] + offsets[-1])
         return Replay(scores, result.fit.terms, result.fit.needed_penalty, watched)
+
+    def _left_out(
+        self, original: Regression, weights: Floats, index: int, rng: np.random.Generator
+    ) -> tuple[Ints, Sample, Floats | None] | None:
+        """The rows not drawn, their outcomes, and any imputed columns; None if they are too few."""
+        sample = original.sample.take(rows := np.flatnonzero(weights == 0))
+        if not sample.can_fit:
+            return None
+        imputed = self.space.patients.imputed
+        return rows, sample, self._imputed(rows, sample, index, rng) if imputed else None
 
     def _cutoffs(self, sample: Sample, own: Predictions) -> list[Floats]:
         """The plan's cut-offs at each horizon, with Youden's chosen again in this sample."""
@@ -177,9 +190,19 @@ class Bootstrap:
 
     def scores_for(self, has_terms: bool) -> Resampled:
         """Out of bag, a resample that selects nothing says little of a model that has terms."""
-        alike = [each for each in self.replays if bool(each.terms) == has_terms]
-        used = alike if alike and self.method == "auto" else self.replays
-        return Resampled([each.scores for each in used])
+        return Resampled([self.replays[at].scores for at in self._counted(has_terms)])
+
+    def less(self, other: "Bootstrap", has_terms: bool) -> Resampled:
+        """The scores less another model's in the same resamples."""
+        pairs = ((self.replays[at], other.replays[at]) for at in self._counted(has_terms))
+        shared = ((a.scores, b.scores, a.scores.keys() & b.scores.keys()) for a, b in pairs)
+        return Resampled(
+            [{k: a[k] - b[k] for k in keys if k[0] in COMPARED} for a, b, keys in shared]
+        )
+
+    def _counted(self, has_terms: bool) -> Sequence[int]:
+        alike = [at for at, each in enumerate(self.replays) if bool(each.terms) == has_terms]
+        return alike if alike and self.method == "auto" else range(len(self.replays))
 
 
 def bootstrap(resampler: Resampler, options: Resampling, monitor: Monitor) -> Bootstrap:

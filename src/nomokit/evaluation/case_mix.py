@@ -61,7 +61,7 @@ def local_refit(model: Model, patients: Patients, end: float) -> LocalRefit | No
     model = replace(model, design=summarised_here(model.design, patients, everything=False))
     space = prepare(patients, model.design).until(end)
     fits = [fit_terms(regression, regression.layout.terms) for regression in space.regressions]
-    local = contrasts(model_from(space, fits, None, model.origin))
+    local = contrasts(model_from(space, fits, None, model.origin), patients.cohort.columns)
     unknown = {
         name for term in unfittable_terms(space) for name in model.design.terms[term].predictors
     }

@@ -14,7 +14,7 @@ from nomokit.metrics.assessment import Assessment
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
-from nomokit.nomography.chart import check_survival_axes
+from nomokit.nomography.chart import check_options
 from nomokit.nomography.patient import worked_patient
 from nomokit.nomography.points import points_scale
 from nomokit.problems import Problem, Remedy, flag, note
@@ -118,7 +118,7 @@ def _first_fault(
 
 def check_drawing(model: Model, options: NomogramOptions, candidates: Design | None = None) -> None:
     """Refuse, before the long work, what the nomogram would refuse after it."""
-    check_survival_axes(options, model.outcome.kind)
+    check_options(model, options)
     if options.patient is not None and (scale := points_scale(model)):
         worked_patient(model, scale, options.patient, candidates)
 
@@ -138,11 +138,13 @@ def separation_findings(
             for level, size, hit in zip(predictor.levels, sizes, events, strict=True):
                 if size and hit in (0, size):
                     has = "only events" if hit else "no events"
-                    causes.append(f"{name} = {level} ({count(size, 'patient')}) has {has}")
+                    causes.append(
+                        f"{predictor.label or name} = {level} ({count(size, 'patient')}) has {has}"
+                    )
     why = listing(causes, 5) if causes else "its values divide events from non-events"
     return (
         flag(
-            f"Separation in {quoted(term.label for term in terms)}: "
+            f"Separation in {quoted(map(space.design.title_of, terms))}: "
             f"{why}. The ordinary estimate is "
             f"infinite, so this is a penalised fit ({penalty}). Merge "
             "sparse levels, and check that no predictor was recorded after the outcome.",

@@ -10,6 +10,7 @@ from nomokit.cohort.cohort import Cause, Cohort, Exclusion
 from nomokit.evaluation.patients import MissingDataSplit
 from nomokit.fitting.censoring import SAME_RATES, uncensored_before
 from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.tables.spelling import value_key
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,11 @@ class Group:
 
 @dataclass(frozen=True)
 class Description:
+    """With `has_all`, the first group is all the others together."""
+
     groups: tuple[Group, ...]
     rows: tuple[Characteristic, ...]
+    has_all: bool
 
 
 @dataclass(frozen=True)
@@ -66,19 +70,19 @@ class Flow:
         return self.lost_to(Cause.NO_PREDICTOR)
 
 
-def group_of(name: str, cohort: Cohort) -> Group:
-    follow_up = np.nan
-    if cohort.time is not None and len(cohort):
+def group_of(name: str, *cohorts: Cohort) -> Group:
+    """The patients of these cohorts together."""
+    follow_up, size = np.nan, sum(map(len, cohorts))
+    if cohorts[0].time is not None and size:
         # A last, empty row shows the censoring at the final time.
-        order = np.argsort(cohort.time)
-        time = np.append(cohort.time[order], np.inf)
-        status = np.append(cohort.status[order], np.int8(NO_EVENT))
-        weights = np.append(np.ones(len(cohort)), 0.0)
-        uncensored = uncensored_before(time, status, weights, SAME_RATES, False)
+        time = np.concatenate([*(c.time for c in cohorts if c.time is not None), [np.inf]])
+        status = np.concatenate([*(c.status for c in cohorts), np.full(1, NO_EVENT, np.int8)])
+        order, weights = np.argsort(time), np.append(np.ones(size), 0.0)
+        uncensored = uncensored_before(time[order], status[order], weights, SAME_RATES, False)
         # An exact half can come out a hair above it.
         passed = np.flatnonzero(uncensored <= 0.5 + 1e-12)
-        follow_up = float(time[passed[0] - 1]) if len(passed) else np.nan
-    return Group(name, len(cohort), cohort.events, follow_up)
+        follow_up = float(time[order[passed[0] - 1]]) if len(passed) else np.nan
+    return Group(name, size, sum(each.events for each in cohorts), follow_up)
 
 
 def flow_of(read: Cohort, kept: Cohort, parts: Sequence[Group] = ()) -> Flow:
@@ -99,28 +103,49 @@ def flow_of(read: Cohort, kept: Cohort, parts: Sequence[Group] = ()) -> Flow:
 def by_outcome(cohort: Cohort, p_values: bool) -> Description:
     names = {NO_EVENT: "No event", EVENT: "Event", COMPETING: "Competing event"}
     parts = {name: cohort.take(cohort.status == code) for code, name in names.items()}
-    groups = {"All": cohort} | {name: part for name, part in parts.items() if len(part)}
-    described = describe(groups, p_values, compare_from=1)
+    described = describe({name: part for name, part in parts.items() if len(part)}, p_values, True)
     # Among patients picked by their outcome, reverse Kaplan-Meier means nothing.
     everyone, *others = described.groups
     return replace(described, groups=(everyone, *(replace(g, follow_up=np.nan) for g in others)))
 
 
-def describe(groups: Mapping[str, Cohort], p_values: bool, compare_from: int = 0) -> Description:
-    """The first group's predictors, wherever the other groups have them too."""
+def describe(groups: Mapping[str, Cohort], p_values: bool, with_all: bool = False) -> Description:
+    """The first group's characteristics, wherever the other groups have them too."""
     cohorts, rows = list(groups.values()), []
-    for predictor in cohorts[0].predictors:
-        columns = [cohort.columns.get(predictor.name, np.empty(0)) for cohort in cohorts]
+    held = [cohort.characteristics for cohort in cohorts]
+    for name in held[0]:
+        predictor, columns = _alike([each.get(name) for each in held])
+        columns = [np.concatenate(columns)] * with_all + columns
         known = [values[~np.isnan(values)] for values in columns]
         summaries = [predictor.summarised(values) if len(values) else None for values in known]
-        first, *others = summaries[compare_from:]
+        first, *others = summaries[with_all:]
         gaps = [abs(difference(first, other)) for other in others if first and other]
-        p = _p_value(predictor, known[compare_from:]) if p_values else np.nan
+        p = _p_value(predictor, known[with_all:]) if p_values else np.nan
         sizes = tuple(len(values) for values in known)
         missing = tuple(len(values) - size for values, size in zip(columns, sizes, strict=True))
         smd = max(gaps, default=np.nan)
         rows.append(Characteristic(predictor, tuple(summaries), sizes, missing, smd, p))
-    return Description(tuple(group_of(name, each) for name, each in groups.items()), tuple(rows))
+    everyone = [group_of("All", *cohorts)] if with_all else []
+    own = (group_of(name, each) for name, each in groups.items())
+    return Description((*everyone, *own), tuple(rows), with_all)
+
+
+def _alike(found: Sequence[tuple[Predictor, Floats] | None]) -> tuple[Predictor, list[Floats]]:
+    """One predictor for all the groups, and their values of it. A group that lacks it has none."""
+    assert found[0]
+    predictor = found[0][0]
+    same = [each if each and type(each[0]) is type(predictor) else None for each in found]
+    if not isinstance(predictor, Categorical):
+        return predictor, [each[1] if each else np.empty(0) for each in same]
+    spelt: dict[str, str] = {}
+    for level in (level for each in same if each for level in getattr(each[0], "levels", ())):
+        spelt.setdefault(value_key(level), level)
+    levels, columns = tuple(spelt.values()), []
+    for own, codes in (each or (predictor, np.empty(0)) for each in same):
+        assert isinstance(own, Categorical)
+        own = replace(own, levels=tuple(spelt[value_key(level)] for level in own.levels))
+        columns.append(codes if own.levels == levels else own.recoded(codes, levels))
+    return replace(predictor, levels=levels), columns
 
 
 def difference(first: Predictor, second: Predictor) -> float:

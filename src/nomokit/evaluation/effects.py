@@ -7,10 +7,11 @@ from itertools import islice, product
 
 import numpy as np
 
-from nomokit.arrays import Floats
+from nomokit.arrays import Columns, Floats
 from nomokit.metrics.estimate import Band, Estimate, ratio
 from nomokit.metrics.hazards import Test
 from nomokit.model.model import Z95, Model
+from nomokit.model.outcome import DAYS_IN
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.model.terms import Basis, Curve, Cut, Levels
 from nomokit.wording import number
@@ -19,8 +20,19 @@ _MOST_SETTINGS = 8
 
 
 @dataclass(frozen=True)
+class Level:
+    """A level's name, which a number lacks, and how many patients are known to be at it."""
+
+    name: str = ""
+    patients: float = math.nan
+
+
+@dataclass(frozen=True)
 class Contrast:
-    """The ratio for one change in a predictor. `given` states the values it interacts with."""
+    """The ratio for one change in a predictor. `given` states the values it interacts with.
+
+    Between two levels, `reference` and `level` are they; for a number, both are the patients.
+    """
 
     predictor: str
     title: str
@@ -28,6 +40,8 @@ class Contrast:
     given: str
     ratio: Estimate
     p: float
+    reference: Level
+    level: Level
 
 
 @dataclass(frozen=True)
@@ -137,7 +151,9 @@ def _changes(model: Model, name: str) -> tuple[list[str], list[float]]:
             if 0.2 <= sd < 50 or (predictor.whole and sd < 1)
             else 10.0 ** math.floor(math.log10(sd))
         )
-        return ["per unit" if step == 1 else f"per {number(step)} units"], [0.0, step]
+        unit = predictor.unit or ("unit" if step == 1 else "units")
+        unit = unit.removesuffix("s") if step == 1 and unit in DAYS_IN else unit
+        return [f"per {unit}" if step == 1 else f"per {number(step)} {unit}"], [0.0, step]
     only = next(iter(bases))
     if bases == {Basis(name, transform=only.transform)} and "log" in only.transform:
         return ["per doubling"], [1.0, 2.0]
@@ -152,16 +168,36 @@ def _changes(model: Model, name: str) -> tuple[list[str], list[float]]:
     return [f"{number(value)} vs {number(low)}" for value in values[1:]], values
 
 
-def contrasts(model: Model) -> tuple[Contrast, ...]:
-    found = []
+def _levels(model: Model, name: str, values: Floats | None, changes: int) -> list[Level]:
+    """The reference, and the level of each change."""
+    groups = _groups(model, name)
+    if values is None:
+        return [Level(label) for label in groups or [""] * (1 + changes)]
+    values = values[~np.isnan(values)]
+    if not groups:
+        return [Level("", len(values))] * (1 + changes)
+    shape = _bases(model, name)[0].shape
+    if isinstance(shape, Levels):
+        places = np.array(shape.group_of)[values.astype(np.intp)]
+    else:
+        places = np.searchsorted(list(groups.values()), values)
+    return list(map(Level, groups, np.bincount(places, minlength=len(groups)).tolist()))
+
+
+def contrasts(model: Model, columns: Columns | None = None) -> tuple[Contrast, ...]:
+    """`columns` are those of the patients to be counted."""
+    found, counted = [], model.design.with_derived(columns) if columns else {}
     for name in _shaped(model):
         words, values = _changes(model, name)
         title = model.design.by_name[name].title
+        reference, *levels = _levels(model, name, counted.get(name), len(words))
         for given, others in _settings(model, name):
             logs, errors = _differences(model, name, np.array(values, np.float64), others)
-            for change, log, se in zip(words, logs, errors, strict=True):
+            for change, level, log, se in zip(words, levels, logs, errors, strict=True):
                 p = Test((log / se) ** 2, 1).p if se > 0 else math.nan
-                found.append(Contrast(name, title, change, given, ratio(log, se), p))
+                found.append(
+                    Contrast(name, title, change, given, ratio(log, se), p, reference, level)
+                )
     return tuple(found)
 
 
@@ -240,5 +276,5 @@ class Effects:
     curves: tuple[EffectCurve, ...]
 
 
-def effects_of(model: Model) -> Effects:
-    return Effects(tuple(contrasts(model)), tuple(term_tests(model)), tuple(effect_curves(model)))
+def effects_of(model: Model, columns: Columns) -> Effects:
+    return Effects(contrasts(model, columns), tuple(term_tests(model)), tuple(effect_curves(model)))

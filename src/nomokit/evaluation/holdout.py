@@ -11,6 +11,7 @@ from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.development import DevelopmentCohort
 from nomokit.cohort.split_file import held_in, split_table
 from nomokit.errors import DataError
+from nomokit.evaluation.describing import Group, group_of
 from nomokit.evaluation.patients import MissingDataSplit, Stream, generator
 from nomokit.problems import Remedy
 from nomokit.spec.section import leave_out
@@ -29,6 +30,12 @@ class Split:
     training: Cohort
     held: Cohort | None = None
     table: DataFrame | None = None
+
+    @property
+    def parts(self) -> list[Group]:
+        if self.held is None:
+            return []
+        return [group_of("Development", self.training), group_of("Hold-out", self.held)]
 
 
 def split(read: DevelopmentCohort, gaps: MissingDataSplit, spec: StudySpec) -> Split:

@@ -1,6 +1,7 @@
 """The times at which risks are given."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from nomokit.arrays import EVENT, Floats
 from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
+from nomokit.fitting.samples import Sample
 from nomokit.problems import Problem, flag, note
 from nomokit.wording import count, number
 
@@ -107,3 +109,32 @@ def baseline_times(cohort: Cohort, horizons: Sequence[float], end: float = np.in
     step = next((step for step in _ROUND if last / step <= 60), last or 1.0)
     grid = np.array([float(number(step * k, 12)) for k in range(1, 61)])
     return np.union1d(grid[(grid >= _first_event(cohort)) & (grid <= last)], horizons)
+
+
+@dataclass(frozen=True, eq=False)
+class TimeAxis:
+    """A fine grid of times, and where on it the round `ticks` and the `horizons` lie."""
+
+    times: Floats
+    ticks: list[int]
+    horizons: list[int]
+
+
+def time_axis(sample: Sample, horizons: Floats) -> TimeAxis:
+    """It runs to the last horizon, or on to a round time that a twentieth of patients reach."""
+    if not sample.timed:
+        return TimeAxis(np.zeros(1), [0], [0])
+    last = float(horizons[-1])
+    reach = max(last, float(sample.time[-min(max(len(sample) // 20, 10), len(sample))]))
+    unit = 10.0 ** np.floor(np.log10(reach / 3))
+    # Months fall on whole years.
+    steps = [12, 24] * (reach >= 36 and last % 12 == 0) + [unit, 2 * unit, 5 * unit]
+    step = next(step for step in steps if reach / step <= 7)
+    rounds = (step * np.arange(int(reach / step + 1e-9) + 1)).round(12)
+    end, ticks = max(last, rounds[-1]), list[float]()
+    for time in (0.0, *horizons[::-1].tolist(), *rounds.tolist()):
+        ticks += [time] * all(abs(time - other) > end / 9 for other in ticks)
+    times = np.union1d(np.linspace(0, end, 241), [*ticks, *horizons])
+    return TimeAxis(
+        times, *(times.searchsorted(np.sort(each)).tolist() for each in (ticks, horizons))
+    )

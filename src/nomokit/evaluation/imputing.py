@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from nomokit.arrays import Columns, Floats, Ints
+from nomokit.arrays import Bools, Columns, Floats, Ints
 from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
 from nomokit.fitting.imputation import Draw, Imputer
 from nomokit.fitting.samples import Sample
-from nomokit.fitting.variables import Variable
+from nomokit.fitting.variables import GAP, Variable
 from nomokit.model.deriving import refuse_undefined_terms
 from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric, Predictor
@@ -31,6 +32,11 @@ class Imputation:
     names: dict[str, str]
     auxiliaries: tuple[str, ...]
     patients: int
+
+    @cached_property
+    def gaps(self) -> list[Bools]:
+        """Where each incomplete column lacks a value."""
+        return [each.variable.codes == GAP for each in self.imputer.incomplete]
 
     def own(self, columns: Columns) -> Columns:
         return {name: columns[shared] for name, shared in self.names.items()}

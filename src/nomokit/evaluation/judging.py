@@ -1,25 +1,27 @@
 """Judging a model on a set of patients, in each imputed set and then pooled."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nomokit.arrays import Columns, Floats
 from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
-from nomokit.evaluation.horizons import check_horizons
+from nomokit.evaluation.horizons import check_horizons, time_axis
 from nomokit.evaluation.patients import Patients
 from nomokit.families.family import family_of
+from nomokit.fitting.samples import Sample
 from nomokit.metrics.assessment import Assessment, Plan, assess
 from nomokit.metrics.decisions import Threshold
+from nomokit.metrics.estimate import UNIT, Band
 from nomokit.metrics.plan import Predictions, grids_for
-from nomokit.metrics.roc import youden_cutoff
+from nomokit.metrics.roc import auc, youden_cutoff
 from nomokit.metrics.roles import Role
 from nomokit.metrics.rubin import pooled
 from nomokit.metrics.weighting import Horizon
-from nomokit.model.model import Model
-from nomokit.model.predictors import Categorical, sorted_quantiles
+from nomokit.model.model import Z95, Model
+from nomokit.model.predictors import Categorical
 from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing
 
@@ -51,30 +53,50 @@ def plan_for(
     spec: StudySpec,
     earlier: Plan | None = None,
 ) -> Plan:
-    """Cut-offs and risk groups come from the `earlier` plan, if any, not from these rows."""
+    """Cut-offs come from the `earlier` plan, if any, not from these rows."""
     sample, times = patients.sample, np.array(horizons or [0.0])
     if predictions.offsets is None:
-        return Plan(times, (), (), _thirds(predictions))
-    places = range(len(times))
+        return Plan(times, (), ())
+    stated, groups = spec.decisions.cutoffs, spec.report.calibration_groups
     grids = tuple(
-        grids_for(sample, times[at], predictions, at, spec.decisions.cutoffs) for at in places
+        grids_for(sample, time, predictions, at, stated, groups) for at, time in enumerate(times)
     )
-    if earlier:
-        return Plan(times, grids, earlier.cutoffs, earlier.group_edges)
-    cutoffs = []
-    for at in places:
+    if earlier and earlier.cutoffs:
+        return replace(earlier, grids=grids)
+    cutoffs, compared_at = [], []
+    for at, grid in enumerate(grids):
         seen = Horizon(sample, times[at])
         best = youden_cutoff(predictions.risk(at), predictions.order, seen.cases, seen.controls)
         found = [] if np.isnan(best) else [Threshold(best, from_data=True)]
-        cutoffs.append((*map(Threshold, spec.decisions.cutoffs), *found))
-    stated = predictions.link.score(spec.drawing.risk_groups) - predictions.offsets[-1]
-    return Plan(times, grids, tuple(cutoffs), stated if len(stated) else _thirds(predictions))
+        cutoffs.append((*map(Threshold, stated), *found))
+        nearest = np.abs(grid.thresholds - seen.cases.mean()).argmin()
+        compared_at.append(stated or (float(grid.thresholds[nearest]),))
+    return Plan(times, grids, tuple(cutoffs), tuple(compared_at))
 
 
-def _thirds(predictions: Predictions) -> Floats:
-    ordered = predictions.score[predictions.order]
-    edges = np.unique(sorted_quantiles(ordered, np.array([1 / 3, 2 / 3])))
-    return np.asarray(edges[edges < ordered[-1]])
+@dataclass(frozen=True, eq=False)
+class AucOverTime:
+    times: Floats
+    areas: Band
+
+
+def auc_over_time(
+    patients: Patients, predictions: Sequence[Predictions], horizons: Floats
+) -> AucOverTime | None:
+    """At the horizons and up to 12 even times, from when there are enough events to tell."""
+    if not patients.sample.timed:
+        return None
+    sample, axis = patients.sample, time_axis(patients.sample, horizons)
+    even = np.linspace(0, axis.times[-1], 13)[1:].round(12)
+    enough = sample.time[sample.event > 0][: 2 * FEWEST_TO_SCORE][-1]
+    times = np.union1d(even[even >= enough], horizons)
+
+    def areas(sample: Sample, own: Predictions) -> Band:
+        found = [auc(Horizon(sample, time), own.score, own.order) for time in times]
+        value, margin = np.array([(each.value, Z95 * each.se) for each in found]).T
+        return Band(value, np.maximum(value - margin, 0), np.minimum(value + margin, 1), UNIT)
+
+    return AucOverTime(times, pooled(list(map(areas, patients.samples, predictions))))
 
 
 def judge(

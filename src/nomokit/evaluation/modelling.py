@@ -1,5 +1,6 @@
 """From patients and a formula to a model, with its history in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from nomokit.cohort.cohort import Cohort
@@ -20,6 +21,7 @@ from nomokit.evaluation.training import (
 from nomokit.families.family import family_of
 from nomokit.fitting.late_effects import LEVEL
 from nomokit.fitting.recipe import Recipe
+from nomokit.model.design import Design
 from nomokit.model.formula import Formula
 from nomokit.model.learning import learn_design, level_groups
 from nomokit.model.model import Model, Origin
@@ -31,12 +33,13 @@ from nomokit.wording import count, listing
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """All that is fixed before a recipe first runs."""
+    """All that is fixed before a recipe first runs. `rivals` has each comparator's patients."""
 
     space: Workspace
     recipe: Recipe
     horizons: tuple[float, ...]
     findings: tuple[Problem, ...]
+    rivals: tuple[Workspace, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,20 +49,24 @@ class Fitted:
     findings: tuple[Problem, ...]
 
 
-def set_up(cohort: Cohort, formula: Formula, spec: StudySpec) -> Setup:
+def set_up(
+    cohort: Cohort, formula: Formula, spec: StudySpec, rivals: Sequence[tuple[Cohort, Design]] = ()
+) -> Setup:
+    """`rivals` are the same patients as other models read them, to share one imputation."""
     if cohort.time is None:
         spec.refuse_for_binary()
-    cohort = in_order(_with_usable_levels(cohort, formula))
+    cohort = in_order(with_usable_levels(cohort, formula))
     horizons, on_horizons = choose_horizons(cohort, spec.analysis.times)
     learned = learn_design(formula, cohort.predictors, cohort.columns, cohort.rows)
-    (patients,) = complete([(cohort, learned.design)], horizons, spec)
+    patients, *others = complete([(cohort, learned.design), *rivals], horizons, spec)
     space = prepare(patients, learned.design)
     candidates, on_terms = usable_terms(space, spec)
     recipe = recipe_for(spec, space, candidates, horizons)
-    return Setup(space, recipe, horizons, (*on_horizons, *learned.findings, *on_terms))
+    spaces = tuple(prepare(own, design) for own, (_, design) in zip(others, rivals, strict=True))
+    return Setup(space, recipe, horizons, (*on_horizons, *learned.findings, *on_terms), spaces)
 
 
-def _with_usable_levels(cohort: Cohort, formula: Formula) -> Cohort:
+def with_usable_levels(cohort: Cohort, formula: Formula) -> Cohort:
     """Drop the levels that nobody has, but for those merged with a level that somebody has."""
     used = cohort.without_empty_levels()
     predictors, columns = list(used.predictors), dict(used.columns)

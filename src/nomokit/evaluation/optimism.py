@@ -1,6 +1,7 @@
 """Internal validation: a model on its own patients, and the same corrected by the bootstrap."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +11,10 @@ from nomokit.evaluation.judging import Subgroup, by_subgroup, judge, plan_for, p
 from nomokit.evaluation.losses import weigh_losses
 from nomokit.evaluation.patients import Patients
 from nomokit.evaluation.training import Workspace
-from nomokit.families.family import family_of
 from nomokit.fitting.recipe import Procedure
 from nomokit.fitting.samples import Sample
 from nomokit.metrics.assessment import Assessment, Plan
-from nomokit.metrics.catalogue import METRICS
+from nomokit.metrics.catalogue import RANKING
 from nomokit.metrics.correction import corrected
 from nomokit.metrics.plan import Predictions
 from nomokit.metrics.roles import Role
@@ -47,6 +47,7 @@ class Internal:
     """A model judged on its own patients. What needs resamples is None where there were none."""
 
     patients: Patients
+    predictions: Sequence[Predictions]
     plan: Plan
     apparent: Assessment
     subgroups: tuple[Subgroup, ...]
@@ -67,31 +68,59 @@ def validate_internally(
     start: Floats | None,
     spec: StudySpec,
     monitor: Monitor,
-    ranking_fixed: bool = False,
+    fixed: Collection[str] = (),
+    beside: Internal | None = None,
 ) -> Internal:
-    predictions = predict_sets(model, space.patients, model.horizons)
-    patients = weigh_losses(space.patients, [[p.score for p in predictions]], model.horizons, spec)
-    plan = plan_for(patients, predictions[0], model.horizons, spec)
+    """`fixed` are the metrics in which these patients had no say.
+
+    A comparator takes its horizons, thresholds and censoring weights from the model `beside` it.
+    """
+    horizons = model.horizons
+    predictions = predict_sets(model, space.patients, horizons)
+    if beside:
+        patients = replace(space.patients, samples=beside.patients.samples)
+    else:
+        patients = weigh_losses(space.patients, [[p.score for p in predictions]], horizons, spec)
+    plan = plan_for(patients, predictions[0], horizons, spec)
+    plan = _at_thresholds_of(beside.plan, plan) if beside else plan
     apparent = judge(patients.cohort.name, Role.APPARENT, patients, predictions, plan, model)
-    subgroups = by_subgroup(patients, predictions, plan, spec.report.subgroups, Role.APPARENT)
+    names = () if beside else spec.report.subgroups
+    subgroups = by_subgroup(patients, predictions, plan, names, Role.APPARENT)
+    internal = Internal(patients, predictions, plan, apparent, subgroups)
     if not spec.resampling.bootstrap:
-        return Internal(patients, plan, apparent, subgroups)
-    ranked = predictions[0].order
+        return internal
+    found, stability = resample(internal, space, procedure, start, spec, monitor)
+    resampled = found.scores_for(has_terms=bool(model.design.terms))
+    fixed = fixed if np.ptp(predictions[0].score) else RANKING
+    honest = corrected(apparent, resampled, found.method, fixed)
+    return replace(internal, corrected=honest, bootstrap=found, stability=stability)
+
+
+def _at_thresholds_of(other: Plan, plan: Plan) -> Plan:
+    pairs = zip(plan.grids, other.grids, strict=False)
+    grids = tuple(own._replace(thresholds=theirs.thresholds) for own, theirs in pairs)
+    return replace(plan, grids=grids, compared_at=other.compared_at[: len(grids)])
+
+
+def resample(
+    internal: Internal,
+    space: Workspace,
+    procedure: Procedure,
+    start: Floats | None,
+    spec: StudySpec,
+    monitor: Monitor,
+) -> tuple[Bootstrap, Stability]:
+    patients, own, plan = internal.patients, internal.predictions[0], internal.plan
+    ranked = own.order
     if (whole := ~patients.cohort.incomplete).any():
         # An imputed patient's risk would also move with the imputation.
         ranked = ranked[whole[ranked]]
     watched = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _WATCHED)).astype(np.int64)]
-    space = space.with_outcomes_of(patients)
-    method = (
-        spec.resampling.correction if _can_leave_out(patients.sample, plan.horizons) else "optimism"
-    )
+    space, method = space.with_outcomes_of(patients), spec.resampling.correction
+    method = method if _can_leave_out(patients.sample, plan.horizons) else "optimism"
     resampler = Resampler(space, procedure, plan, start, watched, spec.analysis.seed, method)
     found = bootstrap(resampler, spec.resampling, monitor)
-    stability = _stability(predictions[0].take(watched), found.watched, len(plan.horizons) - 1)
-    all_tied = not np.ptp(predictions[0].score)
-    resampled = found.scores_for(has_terms=bool(model.design.terms))
-    honest = corrected(apparent, resampled, found.method, ranking_fixed or all_tied)
-    return Internal(patients, plan, apparent, subgroups, honest, found, stability)
+    return found, _stability(own.take(watched), found.watched, len(plan.horizons) - 1)
 
 
 def _can_leave_out(sample: Sample, horizons: Floats) -> bool:
@@ -126,23 +155,3 @@ def resampling_findings(found: Bootstrap | None) -> tuple[Problem, ...]:
         for number, what in happened
         if number > 0
     )
-
-
-def summary_line(model: Model, judged: Assessment, setting: str) -> str:
-    """A sentence on performance, for the model file and its calculator."""
-    parts = []
-    for metric in (family_of(model.outcome).headline, "slope"):
-        found = judged.estimate(metric)
-        if found and np.isfinite([found.value, found.lower, found.upper]).all():
-            limits = f"95% CI {found.lower:.2f} to {found.upper:.2f}"
-            parts.append(f"{METRICS[metric].label} {found.value:.2f} ({limits})")
-    size = f"{count(judged.patients, 'patient')}, {count(judged.events, 'event')}"
-    return f"{setting} ({size}): {'; '.join(parts) or 'not estimable'}."
-
-
-def internal_line(model: Model, internal: Internal) -> str:
-    if internal.bootstrap is None:
-        return summary_line(model, internal.apparent, "Apparent, so too optimistic")
-    resamples = count(internal.bootstrap.resamples, "resample")
-    setting = f"Corrected for optimism by {METHOD_NAMES[internal.bootstrap.method]}, in {resamples}"
-    return summary_line(model, internal.honest, setting)

@@ -97,7 +97,9 @@ def decide_on_gaps(cohort: Cohort, missing: Missing, reorder: bool = True) -> Mi
     ) * bool(cohort.auxiliaries)
     if not lacking:
         return MissingDataSplit(cohort, nobody, idle)
-    gaps = {name: int(np.isnan(values).sum()) for name, values in cohort.columns.items()}
+    gaps = {
+        p.label or p.name: int(np.isnan(cohort.columns[p.name]).sum()) for p in cohort.predictors
+    }
     which = listing(
         f"{name} in {gaps[name]:,}" for name in sorted(gaps, key=lambda n: -gaps[n]) if gaps[name]
     )
@@ -133,6 +135,7 @@ def _canonical_order(cohort: Cohort) -> Ints:
     timing = [] if cohort.time is None else [cohort.time]
     # The last key leads. Groups only break ties, so that subgroups change no random choice.
     keys = [
+        *list(cohort.described_columns.values())[:30],
         *cohort.groups.values(),
         *cohort.auxiliary_columns.values(),
         *(cohort.columns[name] for name in sorted(cohort.columns)[:30]),

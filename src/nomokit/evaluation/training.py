@@ -11,12 +11,13 @@ from nomokit.errors import OptionError
 from nomokit.evaluation.horizons import baseline_times
 from nomokit.evaluation.losses import weigh_losses
 from nomokit.evaluation.patients import Patients, Stream, generator
-from nomokit.fitting.arithmetic import combine
+from nomokit.fitting.arithmetic import combine, gram, project
 from nomokit.fitting.late_effects import LateEffects
 from nomokit.fitting.recipe import Chosen, Recipe
 from nomokit.fitting.regression import Fit, Regression, fit_terms
 from nomokit.fitting.samples import FineGraySample
 from nomokit.fitting.standard import Standardiser, standardise
+from nomokit.metrics.plan import Predictions
 from nomokit.metrics.rubin import pooled_covariance
 from nomokit.model.design import Design
 from nomokit.model.model import Baseline, Model, Origin
@@ -78,9 +79,22 @@ def prepare(
     return Workspace(patients, design, standardiser, tuple(regressions))
 
 
+def standard_fit(space: Workspace, predictions: Predictions) -> tuple[Fit, Floats | None]:
+    """An existing model in the patients' standard columns: its coefficients, and its baseline."""
+    regression, mean = space.regressions[0], float(predictions.score.mean())
+    shares, layout = regression.sample.weights / regression.sample.size, regression.layout
+    target = project(regression.z, shares * (predictions.score - mean))
+    beta = np.linalg.lstsq(gram(regression.z, shares), target, rcond=1e-13)[0].astype(np.float64)
+    beta[: layout.intercepts] += mean
+    offsets = predictions.offsets
+    if offsets is not None and not layout.intercepts:
+        offsets = offsets + mean
+    return Fit(tuple(layout.terms), beta), offsets
+
+
 def kept_terms(names: Sequence[str], design: Design) -> set[int]:
     """The terms that --keep names, with their main effects."""
-    kept = {term for name in names for term in _terms_named(name, design)}
+    kept = {term for name in names for term in _required_terms(name, design)}
     return kept | {margin for term in kept for margin in design.margins[term]}
 
 
@@ -131,18 +145,21 @@ def known_shares(space: Workspace, terms: Sequence[int]) -> Floats:
     return shares
 
 
-def _terms_named(name: str, design: Design) -> list[int]:
+def terms_named(name: str, design: Design) -> list[int]:
     """A term by its label, or by its predictors: age for rcs(age, 4), and sex:age for age:sex."""
 
     def parts(text: str) -> set[str]:
         return set("".join(text.casefold().replace("`", "").split()).split(":"))
 
-    found = [
+    return [
         at
         for at, term in enumerate(design.terms)
         if parts(name) in (parts(term.label), parts(":".join(term.predictors)))
     ]
-    if not found:
+
+
+def _required_terms(name: str, design: Design) -> list[int]:
+    if not (found := terms_named(name, design)):
         labels = [term.label for term in design.terms]
         raise OptionError(
             f"--keep names {name!r}, which is not in the formula.{suggestion(name, labels)} "

@@ -36,6 +36,10 @@ class Choice(Chosen):
     slope: float = 1.0
     tests: tuple[tuple[Method, Test], ...] = ()
 
+    @property
+    def keeps_ranking(self) -> bool:
+        return self.method != "refit" and self.slope > 0
+
 
 @dataclass(frozen=True, eq=False)
 class Updating:

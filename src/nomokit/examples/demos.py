@@ -35,7 +35,16 @@ DEMOS = {
                     "rotterdam.csv",
                     "Surv(years, event) ~ rcs(age, 3) + size + rcs(nodes, 3) + grade",
                 ),
-                {"horizons": "3,5", "external": ("gbsg.csv",), "labels": "breast-labels.csv"},
+                {
+                    "horizons": "3,5",
+                    "external": ("gbsg.csv",),
+                    "labels": "breast-labels.csv",
+                    "title": "Recurrence or death after surgery for breast cancer",
+                    "population": "Women who have had surgery for primary breast cancer. The years "
+                    "count from that surgery.",
+                    "citation": "A demonstration on the Rotterdam tumour bank (Royston and Altman, "
+                    "BMC Med Res Methodol 2013;13:33). Not for clinical use.",
+                },
             ),
         ),
     ),
@@ -50,6 +59,10 @@ DEMOS = {
                     "thresholds": "0.1",
                     "external": ("wilms-trial4.csv",),
                     "labels": "wilms-labels.csv",
+                    "versus": ("column:local_histology",),
+                    "population": "Children with Wilms tumour, before central review of histology.",
+                    "citation": "A demonstration on the National Wilms Tumor Study (Breslow and "
+                    "Chatterjee, Appl Stat 1999;48:457). Not for clinical use.",
                 },
             ),
         ),
@@ -68,6 +81,8 @@ DEMOS = {
                     "external": ("simulated-clinic-a.csv", "simulated-clinic-b.csv"),
                     "labels": "colposcopy-labels.csv",
                     "title": "HSIL at colposcopy (simulated data)",
+                    "population": "Simulated women at colposcopy after abnormal screening.",
+                    "citation": "A demonstration on simulated data. Not for clinical use.",
                 },
             ),
         ),

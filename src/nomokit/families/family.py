@@ -24,6 +24,7 @@ class Family:
     penalty: str
     observed: str
     method: str
+    group_test: str
 
 
 _AT_HORIZON = ("brier", "brier_scaled", "oe_ratio", "citl", "ici")
@@ -39,6 +40,7 @@ _FAMILIES: dict[KindName, Family] = {
         penalty="Firth's penalty, with the intercept fitted again",
         observed="proportions with exact binomial intervals",
         method="The AUC's interval is DeLong's.",
+        group_test="χ² test",
     ),
     "survival": Family(
         sample=CoxSample,
@@ -52,6 +54,7 @@ _FAMILIES: dict[KindName, Family] = {
         observed="Kaplan-Meier estimates",
         method="Uno's C, the time-dependent AUC and the Brier score are weighted by the inverse "
         "probability of censoring, estimated in the cohort being scored.",
+        group_test="log-rank test",
     ),
     "competing": Family(
         sample=FineGraySample,
@@ -66,6 +69,7 @@ _FAMILIES: dict[KindName, Family] = {
         method="A patient with a competing event counts as never having the event. Uno's C, the "
         "time-dependent AUC and the Brier score are weighted by the inverse probability of "
         "censoring, estimated in the cohort being scored.",
+        group_test="Gray's test",
     ),
 }
 

@@ -20,12 +20,13 @@ _STRIDE = 10
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """The cross-validated deviance a patient, and the size of each term, at each penalty."""
+    """The cross-validated deviance a patient, and each term's size and coefficients, by penalty."""
 
     penalties: Floats
     deviance: Floats
     se: Floats
     sizes: Floats
+    coefficients: Floats
 
     @property
     def best(self) -> int:
@@ -61,9 +62,9 @@ def fit_lasso(
     path = _Path(regression, terms, keep)
     tuning, start = None, path.null.beta
     if isinstance(penalty, str):
-        tuning, coefficients = path.cross_validate(folds)
+        tuning = path.cross_validate(folds)
         chosen = tuning.best if penalty == "min" else tuning.within_one_se
-        penalty, start = float(tuning.penalties[chosen]), coefficients[chosen]
+        penalty, start = float(tuning.penalties[chosen]), tuning.coefficients[chosen]
         descent = np.array([penalty])
     else:
         descent = np.append(path.penalties[path.penalties > penalty][::3], penalty)
@@ -106,7 +107,7 @@ class _Path:
         scored = (whole.weights, whole.sets)
         return follow_path(*arguments, penalties * sample.size, start, tolerance, scored)
 
-    def cross_validate(self, folds: Ints) -> tuple[Tuning, Floats]:
+    def cross_validate(self, folds: Ints) -> Tuning:
         """A fold scores the whole sample's deviance less its training rows', as Cox needs."""
         whole = self.regression.sample
         trained = [whole.weighted(whole.weights * (folds != fold)) for fold in range(FOLDS)]
@@ -127,7 +128,7 @@ class _Path:
             tuning = self._tuning(runs[1:, :, :stop], held, coefficients[:stop])
             if self._finished(tuning, runs[0, 0, part]):
                 break
-        return tuning, coefficients
+        return tuning
 
     def _tuning(self, runs: Floats, held: Floats, coefficients: Floats) -> Tuning:
         by_fold = 2 * (runs[:, 0] - runs[:, 1]) / held[:, None]
@@ -136,7 +137,7 @@ class _Path:
         se = np.sqrt(shares @ (by_fold - mean) ** 2 / max(len(held) - 1, 1))
         squares = np.pad(np.cumsum(coefficients**2, axis=1), ((0, 0), (1, 0)))
         sizes = np.sqrt(np.diff(squares[:, self.regression.layout.bounds], axis=1))
-        return Tuning(self.penalties[: len(mean)], mean, se, sizes)
+        return Tuning(self.penalties[: len(mean)], mean, se, sizes, coefficients)
 
     def _finished(self, tuning: Tuning, logliks: Floats) -> bool:
         """Stop well past the minimum, or where smaller penalties change the fit no more."""

@@ -36,6 +36,19 @@ class Procedure(Protocol):
     ) -> Chosen: ...
 
 
+@dataclass(frozen=True, eq=False)
+class Unchanged:
+    """A published model, which learns nothing from any sample."""
+
+    fit: Fit
+    offsets: Floats | None
+
+    def run(
+        self, regression: Regression, rng: np.random.Generator, start: Floats | None = None
+    ) -> Chosen:
+        return Chosen(self.fit, offsets=self.offsets)
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Screen, select, tune, fit and shrink. `terms` are the candidates, and include `keep`.

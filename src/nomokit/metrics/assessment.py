@@ -1,7 +1,7 @@
 """Every metric and curve of one set of predictions, with intervals."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,9 +12,8 @@ from nomokit.metrics import calibration
 from nomokit.metrics.calibration import Calibration
 from nomokit.metrics.concordance import concordance, dense_ranks
 from nomokit.metrics.decisions import Cutoff, Decision, Threshold, cutoff_table, decision_curve
-from nomokit.metrics.estimate import Band, Estimate, concordance_estimate, wald
+from nomokit.metrics.estimate import Estimate, concordance_estimate, wald
 from nomokit.metrics.gonen_heller import gonen_heller
-from nomokit.metrics.incidence import bins_of, incidence, observed_band
 from nomokit.metrics.observed import observed
 from nomokit.metrics.plan import Grids, Predictions
 from nomokit.metrics.roc import Roc, auc, roc_curve
@@ -26,14 +25,14 @@ from nomokit.metrics.weighting import Horizon, Influence
 class Plan:
     """What to work out, fixed before any imputed set or resample is judged.
 
-    A binary outcome has the one horizon 0. `grids` and `cutoffs` have an entry for each horizon,
-    unless the scores only rank. `group_edges` are the scores between the risk groups.
+    A binary outcome has the one horizon 0. The others have an entry for each horizon, unless the
+    scores only rank. `compared_at` are the thresholds at which models' net benefits are compared.
     """
 
     horizons: Floats
     grids: tuple[Grids, ...]
     cutoffs: tuple[tuple[Threshold, ...], ...]
-    group_edges: Floats
+    compared_at: tuple[tuple[float, ...], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,23 +55,6 @@ class AtHorizon:
     cutoffs: tuple[Cutoff, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class RiskGroups:
-    """Observed risk and numbers at risk: one row for each of `times`, one column for each group.
-
-    `edges` are risks at the last horizon, or scores where there are no risks. `ticks` are the
-    rows of a few round times.
-    """
-
-    edges: Floats
-    sizes: Floats
-    mean_risks: Floats
-    times: Floats
-    ticks: list[int]
-    observed: Band
-    at_risk: Floats
-
-
 @dataclass(frozen=True)
 class Measure:
     metric: str
@@ -90,7 +72,6 @@ class Assessment:
     events: int
     metrics: dict[str, Estimate]
     horizons: tuple[AtHorizon, ...]
-    groups: RiskGroups = field(repr=False)
     censored_by_risk: bool = False
 
     @property
@@ -146,7 +127,6 @@ def assess(
             _at_horizon(family, sample, predictions, ranks, plan, at)
             for at in range(len(plan.horizons))
         ),
-        _risk_groups(sample, predictions, plan),
         len(sample.loss_rates) > 0,
     )
 
@@ -193,54 +173,3 @@ def _at_horizon(
 
 def _weighted_mean(values: Floats, weights: Floats) -> float:
     return float(values @ weights / weights.sum()) if weights.any() else np.nan
-
-
-def _risk_groups(sample: Sample, predictions: Predictions, plan: Plan) -> RiskGroups:
-    """Followed on a fixed grid of times, so that the curves do not list patients' own."""
-    bins = bins_of(predictions.score, predictions.order, plan.group_edges)
-    times, ticks = _round_times(float(plan.horizons[-1]))
-    found = incidence(observed(sample), bins, len(plan.group_edges) + 1, False, times, True)
-    edges, means = plan.group_edges, np.full(len(found.size), np.nan)
-    if predictions.offsets is not None:
-        edges = predictions.link.risk(edges + predictions.offsets[-1])
-        totals = np.bincount(bins, predictions.risk(len(plan.horizons) - 1), len(means))
-        np.divide(totals, found.size, out=means, where=found.size > 0)
-    return RiskGroups(edges, found.size, means, times, ticks, observed_band(found), found.at_risk)
-
-
-def _round_times(end: float) -> tuple[Floats, list[int]]:
-    """A fine grid from 0 to `end`, and where its round times lie."""
-    if not end:
-        return np.zeros(1), [0]
-    unit = 10.0 ** np.floor(np.log10(end / 3))
-    # Months fall on whole years.
-    steps = [12, 24] * (end >= 36 and end % 12 == 0) + [unit, 2 * unit, 5 * unit]
-    step = next(step for step in steps if end / step <= 7)
-    ticks = (step * np.arange(int(end / step + 1e-9) + 1)).round(12)
-    times = np.union1d(np.linspace(0, end, 241), ticks[ticks <= end])
-    return times, times.searchsorted(ticks[ticks <= end]).tolist()
-
-
-def paired_differences(
-    sample: Sample, pair: Sequence[Predictions], horizons: Floats
-) -> dict[tuple[str, float | None], Estimate]:
-    """The first model's discrimination and Brier score less the second's, on the same patients."""
-
-    def influences(each: Predictions) -> dict[tuple[str, float | None], Influence]:
-        found: dict[tuple[str, float | None], Influence] = {}
-        ranks = dense_ranks(each.score, each.order)
-        if sample.timed:
-            found["c_harrell", None] = concordance(observed(sample), ranks)
-        for at, time in enumerate(horizons):
-            seen = Horizon(sample, time)
-            horizon = seen.time if sample.timed else None
-            found["auc", horizon] = auc(seen, each.score, each.order)
-            if sample.timed:
-                found["c_uno", horizon] = concordance(observed(sample), ranks, seen.time)
-            if each.offsets is not None:
-                found["brier", horizon] = calibration.brier(seen, each.risk(at))
-        return found
-
-    first, second = (influences(each) for each in pair)
-    gaps = {key: first[key] - second[key] for key in first if key in second}
-    return {key: wald(gap.value, gap.se) for key, gap in gaps.items()}

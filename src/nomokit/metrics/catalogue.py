@@ -32,5 +32,11 @@ METRICS = {
     "citl": Metric("Calibration-in-the-large", ideal=0),
     "slope": Metric("Calibration slope", ideal=1),
     "ici": Metric("ICI", ideal=0, places=3),
+    "net_benefit": Metric("Net benefit", ideal=1, places=3),
+    "nri": Metric("Continuous NRI", ideal=2, places=3),
+    "nri_bands": Metric("NRI between the cut-offs", ideal=2, places=3),
+    "idi": Metric("IDI", ideal=1, places=3),
     "r2": Metric("Nagelkerke R²", ideal=1, chance=0, places=3),
 }
+RANKING = tuple(name for name, metric in METRICS.items() if metric.chance is not None)
+"""The metrics that a change of intercept or slope leaves as they are."""

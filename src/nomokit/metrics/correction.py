@@ -1,6 +1,6 @@
 """An assessment of a model on its own patients, corrected by the scores of its resamples."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -57,25 +57,23 @@ def _known_mean(rows: Floats) -> Floats:
 
 
 def corrected(
-    apparent: Assessment, resampled: Resampled, method: Method, ranking_fixed: bool = False
+    apparent: Assessment, resampled: Resampled, method: Method, fixed: Collection[str] = ()
 ) -> Assessment:
-    """Where these patients had no say in the ranking, its measures stay as they are."""
+    """The `fixed` metrics, in which these patients had no say, stay as they are."""
 
     def metrics(own: dict[str, Estimate], at: int | None) -> dict[str, Estimate]:
         return {
-            name: each
-            if ranking_fixed and METRICS[name].chance is not None
-            else rule.metric(name, each, at)
+            name: each if name in fixed else rule.metric(name, each, at)
             for name, each in own.items()
         }
 
     with np.errstate(divide="ignore", invalid="ignore"):
         rule = (_OutOfBag if method == "auto" else _Optimism)(apparent, resampled)
+        overall = metrics(apparent.metrics, None)
         horizons = tuple(
-            rule.horizon(replace(own, metrics=metrics(own.metrics, at)), at)
+            rule.horizon(replace(own, metrics=metrics(own.metrics, at)), at, overall["slope"])
             for at, own in enumerate(apparent.horizons)
         )
-        overall = metrics(apparent.metrics, None)
     return replace(apparent, role=Role.CORRECTED, metrics=overall, horizons=horizons)
 
 
@@ -91,6 +89,20 @@ def share_lost(overfit: Floats) -> Floats:
     return _WEIGHT * overfit / (1 - (1 - _WEIGHT) * overfit)
 
 
+def doubt_of(apparent: Assessment, out_of_bag: Resampled) -> float:
+    """How far, from 0 to 1, a variance should move towards that of the out-of-bag scores."""
+    last = len(apparent.horizons) - 1
+    area = apparent.horizons[last].metrics["auc"].value
+    lost = np.nan_to_num(overfit(area, out_of_bag.mean("auc", last), 0.5))
+    # A lucky cohort shows little overfitting, so a small one is doubted whatever it shows.
+    return max(float(np.sqrt(lost)), min(0.4, 400 / apparent.patients))
+
+
+def blended_error(apparent: ArrayLike, spread: ArrayLike, doubt: float) -> Floats:
+    variance = np.square(apparent)
+    return np.asarray(np.sqrt(variance + doubt * np.fmax(np.square(spread) - variance, 0)))
+
+
 class _Rule:
     """What both methods share. Each says how far a figure moves, and this applies it."""
 
@@ -100,8 +112,8 @@ class _Rule:
     def metric(self, name: str, own: Estimate, at: int | None) -> Estimate:
         raise NotImplementedError
 
-    def horizon(self, own: AtHorizon, at: int) -> AtHorizon:
-        """`own` has its metrics corrected already."""
+    def horizon(self, own: AtHorizon, at: int, slope: Estimate) -> AtHorizon:
+        """`own` has its metrics corrected already, and `slope` is the corrected overall one."""
         raise NotImplementedError
 
     @staticmethod
@@ -132,11 +144,11 @@ class _Optimism(_Rule):
             values = np.clip(values, middle - _FENCE * (high - low), middle + _FENCE * (high - low))
         return own.shifted(-float(_known_mean(values)))
 
-    def horizon(self, own: AtHorizon, at: int) -> AtHorizon:
+    def horizon(self, own: AtHorizon, at: int, slope: Estimate) -> AtHorizon:
         assert own.calibration
         assert own.decision
         mean, band = self._resampled.mean, own.decision.benefit
-        sides = (side - mean("benefit", at) for side in (band.value, band.lower, band.upper))
+        sides = (side - mean("net_benefit", at) for side in (band.value, band.lower, band.upper))
         indices = np.array([each.youden for each in own.cutoffs])
         return replace(
             own,
@@ -154,17 +166,10 @@ class _OutOfBag(_Rule):
 
     def __init__(self, apparent: Assessment, resampled: Resampled) -> None:
         super().__init__(apparent, resampled)
-        last = len(apparent.horizons) - 1
-        area = apparent.horizons[last].metrics["auc"].value
-        lost = np.nan_to_num(overfit(area, resampled.mean("auc", last), 0.5))
-        # A lucky cohort shows little overfitting, so a small one is doubted whatever it shows.
-        self._doubt = max(float(np.sqrt(lost)), min(0.4, 400 / apparent.patients))
+        self._doubt = doubt_of(apparent, resampled)
 
     def _error(self, apparent: ArrayLike, spread: ArrayLike) -> Floats:
-        variance = np.square(apparent)
-        return np.asarray(
-            np.sqrt(variance + self._doubt * np.fmax(np.square(spread) - variance, 0))
-        )
+        return blended_error(apparent, spread, self._doubt)
 
     def _moved(self, own: Estimate, value: ArrayLike, spread: ArrayLike) -> Estimate:
         """Each side widens on its own, so that a skewed interval keeps its shape."""
@@ -208,9 +213,9 @@ class _OutOfBag(_Rule):
         value = own.value * (1 - lost * (1 + lost**2) / 2)
         return self._moved(own, value, np.minimum((high - low) / 2, _WIDEST * own.se))
 
-    def horizon(self, own: AtHorizon, at: int) -> AtHorizon:
+    def horizon(self, own: AtHorizon, at: int, slope: Estimate) -> AtHorizon:
         assert own.decision
-        curves, metrics = self._calibration(own, at), dict(own.metrics)
+        curves, metrics = self._calibration(own, at, slope), dict(own.metrics)
         assert curves.corrected_curve is not None
         assert curves.corrected_groups is not None
         further = curves.mean_distance(curves.corrected_curve, curves.corrected_groups)
@@ -236,12 +241,12 @@ class _OutOfBag(_Rule):
         )
         return self._moved(scaled, value, spread)
 
-    def _calibration(self, own: AtHorizon, at: int) -> Calibration:
+    def _calibration(self, own: AtHorizon, at: int, slope: Estimate) -> Calibration:
         """The curve and groups tilt as the slope did, and keep any misfit of their own."""
         curves, timed = own.calibration, own.horizon is not None
         assert curves
         apparent = self._apparent.horizons[at].metrics.get("slope", self._apparent.slope).value
-        tilted = own.metrics.get("slope", self._slope(self._apparent.slope, None)).value
+        tilted = own.metrics.get("slope", slope).value
         link = ComplementaryLogLog() if timed else Logit()
         scores = link.score(np.clip(np.append(curves.risks, curves.group_risks), 1e-9, 1 - 1e-9))
         shares = np.append(curves.risk_shares, curves.group_sizes * (not len(curves.risks)))
@@ -257,9 +262,9 @@ class _OutOfBag(_Rule):
 
     def _benefit(self, own: Decision, at: int) -> Band:
         band, chance = own.benefit, own.flagged * own.treat_all
-        lost = share_lost(overfit(band.value, self._resampled.mean("benefit", at), chance))
+        lost = share_lost(overfit(band.value, self._resampled.mean("net_benefit", at), chance))
         value = band.value - lost * (band.value - chance)
-        spread = self._resampled.spread("benefit", at) * (own.flagged > 0)
+        spread = self._resampled.spread("net_benefit", at) * (own.flagged > 0)
         sides = np.array([band.value - band.lower, band.upper - band.value])
         below, above = Z95 * self._error(sides / Z95, spread)
         return Band(value, value - below, np.minimum(value + above, 1), band.bounds)

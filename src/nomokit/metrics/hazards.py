@@ -13,6 +13,7 @@ from nomokit.fitting.risk_sets import EVENTS, expected_events
 from nomokit.fitting.samples import CoxSample
 from nomokit.metrics.estimate import Band
 from nomokit.metrics.incidence import overall_incidence
+from nomokit.metrics.rubin import pooled_chi_square
 from nomokit.model.model import Z95
 from nomokit.model.terms import spline_basis
 
@@ -27,6 +28,12 @@ class Test:
     @property
     def p(self) -> float:
         return float(chdtrc(self.df, max(self.chi_square, 0))) if self.df else float("nan")
+
+    @classmethod
+    def of_sets(cls, tests: Sequence["Test"]) -> "Test":
+        """One test from those of several imputed sets."""
+        df = max(each.df for each in tests)
+        return cls(pooled_chi_square([each.chi_square for each in tests], df), df)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +72,14 @@ def proportionality(
     def test(place: slice) -> Test:
         axes, sizes, _ = np.linalg.svd(loadings[:, place], full_matrices=False)
         axes = axes[:, sizes > 1e-10 * sizes[0]]
-        return _score_test(axes.T @ net, axes.T @ variance @ axes)
+        return score_test(axes.T @ net, axes.T @ variance @ axes)
 
     times = np.linspace(sample.event_times[0], sample.event_times[-1], 60)
     curves = _curves(
         sample, point, x, beta, slices, clock, np.interp(times, sample.event_times, clock)
     )
     drifts = (Drift(test(place), *curve) for place, curve in zip(slices, curves, strict=True))
-    return Proportionality(_score_test(net, variance), times, tuple(drifts))
+    return Proportionality(score_test(net, variance), times, tuple(drifts))
 
 
 def _extended(sample: CoxSample, point: Point, x: Floats, shapes: Floats) -> tuple[Floats, Floats]:
@@ -98,7 +105,8 @@ def _net_of_fitted(score: Floats, matrix: Floats, fitted: int) -> tuple[Floats, 
     return net, matrix[fitted:, fitted:] - across @ matrix[:fitted, fitted:]
 
 
-def _score_test(score: Floats, variance: Floats) -> Test:
+def score_test(score: Floats, variance: Floats) -> Test:
+    """The degrees of freedom are the rank of the variance."""
     solution, _, rank, _ = np.linalg.lstsq(variance, score, rcond=1e-9)
     return Test(float(score @ solution), int(rank))
 

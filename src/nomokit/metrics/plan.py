@@ -65,14 +65,19 @@ class Grids(NamedTuple):
 
 
 def grids_for(
-    sample: Sample, horizon: float, predictions: Predictions, at: int, cutoffs: Sequence[float] = ()
+    sample: Sample,
+    horizon: float,
+    predictions: Predictions,
+    at: int,
+    cutoffs: Sequence[float] = (),
+    groups: int | None = None,
 ) -> Grids:
     ordered = np.clip(predictions.risk(at)[predictions.order], 1e-9, 1 - 1e-9)
     low, high = sorted_quantiles(ordered, np.array([0.01, 0.99]))
     events = sample.until(horizon).events
     fewer = min(events, sample.size - events)
     # Kaplan-Meier estimates need larger groups than proportions do.
-    groups = int(np.clip(fewer // (50 if sample.timed else 20), 4, 10))
+    groups = groups or int(np.clip(fewer // (50 if sample.timed else 20), 4, 10))
     edges = np.unique(sorted_quantiles(ordered, np.arange(1, groups) / groups))
     reach = max(high, 2 * events / sample.size)
     steps = np.arange(1, 100) / (100 if reach > 0.1 else 1000)

@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, fdtrc, stdtrit
 
 from nomokit.arrays import Floats
 from nomokit.metrics.estimate import Band, Estimate
@@ -66,3 +66,14 @@ def pooled_covariance(estimates: Floats, within: Floats) -> Floats:
     sets, deviations = len(estimates), estimates - estimates.mean(axis=0)
     between = deviations.T @ deviations / max(sets - 1, 1)
     return np.asarray(within.mean(axis=0) + (1 + 1 / sets) * between)
+
+
+def pooled_chi_square(statistics: Sequence[float], df: int) -> float:
+    """The χ² whose p is that of Li, Meng, Raghunathan and Rubin's rule (Stat Sin 1991;1:65)."""
+    sets, values = len(statistics), np.maximum(statistics, 0)
+    excess = (1 + 1 / sets) * np.sqrt(values).var(ddof=1) if sets > 1 else 0.0
+    if not (excess > 1e-12 and df):
+        return float(values.mean())
+    ratio = max(values.mean() / df - excess * (sets + 1) / (sets - 1), 0) / (1 + excess)
+    freedom = df ** (-3 / sets) * (sets - 1) * (1 + 1 / excess) ** 2
+    return float(min(chdtri(df, fdtrc(df, freedom, ratio)), df * ratio))

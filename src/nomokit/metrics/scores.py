@@ -27,8 +27,8 @@ from nomokit.metrics.weighting import cases_and_controls
 Scores: TypeAlias = dict[tuple[str, int | None], Floats | float]
 """Figures by name and by the position of their horizon, which is None over all follow-up.
 
-Beside the metrics there are `curve`, `gaps` (observed less predicted risk in each group), `benefit`
-and `youden` (sensitivity + specificity − 1 at each cut-off).
+Beside the metrics there are `curve`, `gaps` (observed less predicted risk in each group),
+`net_benefit` at each threshold and `youden` (sensitivity + specificity − 1 at each cut-off).
 """
 
 
@@ -41,7 +41,7 @@ class _AtHorizon(NamedTuple):
     ici: float
     curve: Floats
     gaps: Floats
-    benefit: Floats
+    net_benefit: Floats
     youden: Floats
 
 

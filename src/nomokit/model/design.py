@@ -10,7 +10,7 @@ import numpy as np
 from nomokit.arrays import Columns, Floats
 from nomokit.model.calculations import Calculation
 from nomokit.model.predictors import Numeric, Predictor
-from nomokit.model.terms import Term
+from nomokit.model.terms import Basis, Term
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,19 @@ class Design:
             for name in {part for own in term.predictors for part in self.inputs_of(own)}:
                 found[name].append(at)
         return found
+
+    def labelled(self, term: Term) -> Term:
+        """The term with its predictors' labels in place of their names."""
+        labels = (self.by_name[basis.predictor].label or basis.predictor for basis in term.bases)
+        return Term(tuple(map(Basis.renamed, term.bases, labels)))
+
+    def title_of(self, term: Term) -> str:
+        """A term under its predictors' labels, as in "log(PSA)" or "Age × Stage"."""
+        return " × ".join(basis.subject for basis in self.labelled(term).bases)
+
+    @cached_property
+    def titles(self) -> tuple[str, ...]:
+        return tuple(map(self.title_of, self.terms))
 
     def with_derived(self, columns: Columns) -> dict[str, Floats]:
         """`columns` and each derived predictor that they do not hold yet; NaN where it has none."""

@@ -154,6 +154,13 @@ class Formula:
         terms = (*((request,) for request in rest), *self.terms, *self._interactions(rest))
         return Formula(self.response, terms)
 
+    def updating(self, other: "Formula") -> "Formula":
+        """The formula with `.` as the terms of another, less any that hold what it removes."""
+        gone = [set(_columns_of([term])) for term in self.removed]
+        kept = (t for t in other.terms if not any(g <= set(_columns_of([t])) for g in gone))
+        terms = dict.fromkeys((*kept, *self.terms)) if self.rest else self.terms
+        return Formula(self.response, tuple(terms))
+
     def _interactions(self, rest: list[Request]) -> list[Product]:
         """A column that has a term of its own interacts in that term's shape."""
         pool = {request.column: request for request in rest}

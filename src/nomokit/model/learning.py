@@ -62,7 +62,9 @@ def learn_design(
     terms = _with_margins([Term(tuple(bases[r] for r in product)) for product in products])
     limits.CANDIDATES.check(sum(term.width for term in terms), "The formula")
     findings = [
-        _knot_finding(r, basis) for r, basis in bases.items() if r.shape == "rcs" and r.size
+        _knot_finding(r, basis.renamed(predictors[basis.predictor].label or basis.predictor))
+        for r, basis in bases.items()
+        if r.shape == "rcs" and r.size
     ]
     design = Design(tuple(predictors.values()), tuple(terms))
     return Learned(design.keeping(range(len(terms))), tuple(findings))

@@ -101,6 +101,11 @@ class Outcome:
         says_nothing = self.status.casefold() in ("event", "outcome", "status", "y")
         return "the event" if says_nothing else f"the event “{self.status}”"
 
+    @property
+    def time_title(self) -> str:
+        """For an axis of follow-up."""
+        return f"Follow-up ({self.time_unit})" if self.time_unit else "Follow-up"
+
     def in_unit(self, unit: TimeUnit) -> "Outcome":
         """The same outcome, from the same columns, with its times counted in another unit."""
         recorded = self.column_unit or self.time_unit
@@ -113,12 +118,16 @@ class Outcome:
             return f"time {number(time)}"
         return f"{number(time)} {self.time_unit[:-1] if time == 1 else self.time_unit}"
 
+    def when(self, horizon: float | None, before: str = " ") -> str:
+        """As in " at 5 years"; empty for a binary outcome."""
+        return "" if horizon is None else f"{before}at {self.span(horizon)}"
+
     def survival_title(self, horizon: float | None = None) -> str:
         """As in "5-year overall survival", or "Survival free of relapse at 5 years"."""
         name = self.survival_name or f"survival free of {self.title}"
         if horizon is not None and self.survival_name and self.time_unit:
             return f"{number(horizon)}-{self.time_unit[:-1]} {name}"
-        return sentence_case(name) + ("" if horizon is None else f" at {self.span(horizon)}")
+        return sentence_case(name) + self.when(horizon)
 
     def risk_title(self, horizon: float | None) -> str:
         """As in "Risk of relapse" or "Risk of relapse by 5 years"."""

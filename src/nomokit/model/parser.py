@@ -238,8 +238,7 @@ def _given_as(option: str) -> Iterator[None]:
     try:
         yield
     except NomokitError as error:
-        error.problem = replace(error.problem, option=option)
-        raise
+        raise error.restated(replace(error.problem, option=option)) from None
 
 
 def parse_formula(text: str) -> Formula:
@@ -247,6 +246,14 @@ def parse_formula(text: str) -> Formula:
     with _given_as("formula"):
         formula: Formula = _parse(text, "formula", '"Surv(years, died) ~ stage + rcs(age, 4)"')
     return formula
+
+
+def parse_comparator(text: str, response: Response) -> Formula:
+    """Read a formula that need have no left side, as it takes this one."""
+    with _given_as("versus"):
+        bare = text.lstrip().startswith("~")
+        formula: Formula = _parse("y " * bare + text, "formula", '"~ stage"')
+    return replace(formula, response=response) if bare else formula
 
 
 def parse_response(text: str) -> Response:

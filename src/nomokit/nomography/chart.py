@@ -12,11 +12,13 @@ from nomokit.nomography.axes import Axis, axis_of
 from nomokit.nomography.points import PointsScale
 from nomokit.nomography.spacing import Room
 from nomokit.nomography.totals import (
+    MedianAxis,
     RiskAxis,
-    RiskGroup,
+    RiskBand,
     Ruler,
+    median_axis,
     risk_axis,
-    risk_groups,
+    risk_bands,
     ruler,
     total_ruler,
 )
@@ -25,6 +27,12 @@ from nomokit.spec.section import leave_out
 from nomokit.wording import flag_of
 
 AXES = Limit(100, "axes", "Use the calculator for this model, or select fewer predictors.")
+_OF_SURVIVAL = ("survival_axes", "survival_name", "median_axis")
+_NOT_SURVIVAL = {
+    "binary": "this outcome has no follow-up time",
+    "competing": "with a competing event, one minus the risk is not survival",
+}
+_FEWEST_TIMES = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,9 @@ class Chart:
     axes: tuple[tuple[Axis, ...], ...]
     totals: Ruler
     risks: tuple[RiskAxis, ...]
-    groups: tuple[RiskGroup, ...]
+    groups: tuple[RiskBand, ...]
+    survival: bool
+    medians: MedianAxis | None
 
     def read_total(self, columns: Columns) -> Floats:
         """The total that a reader finds from printed ticks. `columns` must hold the ratios."""
@@ -53,32 +63,25 @@ def check_size(scale: PointsScale) -> None:
     AXES.check(sum(effect.axis_count for effect in scale.effects), "The nomogram")
 
 
-def check_survival_axes(options: NomogramOptions, kind: str) -> None:
-    """Refuse survival axes where one minus the risk is not survival. Cheap enough to call early."""
-    reasons = {
-        "binary": "this outcome has no follow-up time",
-        "competing": "with a competing event, one minus the risk is not survival",
-    }
-    if options.survival_axes and kind in reasons:
+def check_options(model: Model, options: NomogramOptions) -> None:
+    """Refuse what this model cannot show. It is cheap enough to call before any long work."""
+    no_risk = "this model gives no absolute risk; `nomokit update` can give it one"
+    reasons = dict.fromkeys(["risk_groups", *_OF_SURVIVAL], no_risk * (not model.risk_horizons))
+    if not_survival := _NOT_SURVIVAL.get(model.outcome.kind):
+        reasons |= dict.fromkeys(_OF_SURVIVAL, not_survival)
+    elif model.baseline and len(model.baseline.times) < _FEWEST_TIMES:
+        reasons["median_axis"] = "this model gives risks at too few times"
+    for option in (key for key in options.given() if reasons.get(key)):
         raise OptionError(
-            f"--survival-axes does not apply: {reasons[kind]}. Leave it out.",
-            code="option-not-applicable",
-            option="survival_axes",
-            remedies=[leave_out("survival_axes")],
-        )
-
-
-def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOptions) -> Chart:
-    check_survival_axes(options, model.outcome.kind)
-    if not model.risk_horizons and (options.risk_groups or options.survival_axes):
-        option = "risk_groups" if options.risk_groups else "survival_axes"
-        raise OptionError(
-            f"{flag_of(option)} does not apply: "
-            "this model gives no absolute risk. Leave it out, or run `nomokit update` first.",
+            f"{flag_of(option)} does not apply: {reasons[option]}. Leave it out.",
             code="option-not-applicable",
             option=option,
             remedies=[leave_out(option)],
         )
+
+
+def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOptions) -> Chart:
+    survival = options.shows_survival(model.outcome)
     points = ruler(0, scale.longest, room, least_step=10 if scale.longest > 50 else 0)
     totals = total_ruler(model, scale, room)
     return Chart(
@@ -91,8 +94,10 @@ def chart_of(model: Model, scale: PointsScale, room: Room, options: NomogramOpti
         ),
         totals=totals,
         risks=tuple(
-            risk_axis(model, scale, horizon, totals, room, options.survival_axes)
+            risk_axis(model, scale, horizon, totals, room, survival)
             for horizon in model.risk_horizons
         ),
-        groups=tuple(risk_groups(model, scale, options.risk_groups) if options.risk_groups else ()),
+        groups=tuple(risk_bands(model, scale)),
+        survival=survival,
+        medians=median_axis(model, scale, totals, room) if options.median_axis else None,
     )

@@ -8,16 +8,18 @@ import numpy as np
 from nomokit.arrays import Floats, Ints
 from nomokit.model.model import Model
 from nomokit.nomography.axes import Tick
+from nomokit.nomography.groups import spans
 from nomokit.nomography.points import PointsScale
 from nomokit.nomography.rounding import (
     multiples,
     outward,
     power_below,
     round_grid,
+    roundness,
     simple,
     tick_text,
 )
-from nomokit.nomography.spacing import Room
+from nomokit.nomography.spacing import GAP, Room
 from nomokit.nomography.ticks import Curve, curved_ticks, even_step, minor_step
 
 RISK_TOLERANCE = 0.3
@@ -57,12 +59,27 @@ class RiskAxis:
 
 
 @dataclass(frozen=True)
-class RiskGroup:
-    """Patients whose total is above `start`, and no more than `stop`."""
+class RiskBand:
+    """A risk group: patients whose total is above `start`, and no more than `stop`."""
 
     label: str
     start: float
     stop: float
+
+
+@dataclass(frozen=True, eq=False)
+class MedianAxis:
+    """Ticks by rising total; and the total whose median survival is each of the stored `times`."""
+
+    ticks: tuple[Tick, ...]
+    times: Floats
+    points: Floats
+
+    def read(self, total: float) -> float | None:
+        """The median; None if it lies outside the stored times."""
+        if not self.points[-1] <= total <= self.points[0]:
+            return None
+        return float(np.interp(total, self.points[::-1], self.times[::-1]))
 
 
 def ruler(start: float, stop: float, room: Room, least_step: float = 0.0) -> Ruler:
@@ -127,18 +144,30 @@ def risk_axis(
     return RiskAxis(horizon, tuple(ticks))
 
 
-def risk_groups(
-    model: Model, scale: PointsScale, risk_group_edges: tuple[float, ...]
-) -> list[RiskGroup]:
-    """The groups that cut-offs make at the last horizon, less any that no patient can reach."""
-    percents = 100 * np.array(risk_group_edges)
-    texts = [tick_text(percent) for percent in percents.tolist()]
-    inner = (f">{low}% to {high}%" for low, high in pairwise(texts))
-    labels = [f"≤{texts[0]}%", *inner, f">{texts[-1]}%"]
-    edges = total_at(model, scale, percents, max(model.risk_horizons, key=lambda h: h or 0))
+def risk_bands(model: Model, scale: PointsScale) -> list[RiskBand]:
+    """The model's risk groups, less any that no patient can reach."""
+    if model.risk_groups is None:
+        return []
+    edges = scale.total(np.array(model.risk_groups.edges))
+    labels = (f"{n} ({s})" for n, s in zip(model.risk_groups.names, spans(edges), strict=True))
     bounds = pairwise([0.0, *np.clip(edges, 0, scale.most).tolist(), scale.most])
-    groups = (RiskGroup(label, *ends) for label, ends in zip(labels, bounds, strict=True))
-    return [group for group in groups if group.stop > group.start]
+    bands = (RiskBand(label, *ends) for label, ends in zip(labels, bounds, strict=True))
+    return [band for band in bands if band.stop > band.start]
+
+
+def median_axis(model: Model, scale: PointsScale, totals: Ruler, room: Room) -> MedianAxis:
+    """The stored times by which some patient's risk reaches a half, roundest first as they fit."""
+    assert model.baseline
+    times = np.array(model.baseline.times)
+    points = np.array([total_at(model, scale, np.array(50.0), time) for time in times.tolist()])
+    places, labels = totals.share(points) * room.length, [tick_text(t) for t in times.tolist()]
+    reachable = (points >= max(totals.start, 0)) & (points <= min(totals.stop, scale.most))
+    widths, shown = room.widths(labels), list[int]()
+    for at in np.argsort(-roundness(times), kind="stable").tolist():
+        clear = np.abs(places[shown] - places[at]) > (widths[shown] + widths[at]) / 2 + 2 * GAP
+        shown += [at] * bool(reachable[at] and clear.all())
+    ticks = (Tick(float(times[at]), labels[at], float(points[at])) for at in sorted(shown)[::-1])
+    return MedianAxis(tuple(ticks), times, points)
 
 
 def _limits(model: Model, scale: PointsScale, horizon: float | None) -> Floats:

@@ -12,6 +12,8 @@ from nomokit.output.writing.tables import csv_text
 FIXED_NAMES = (
     "report.html",
     "report.docx",
+    "manuscript.docx",
+    "supplement.docx",
     "model.json",
     "calculator.html",
     "study.toml",
@@ -59,11 +61,19 @@ def _report_files(bundle: Bundle) -> dict[str, bytes | str]:
     from nomokit.output.figures.saving import render_pictures
     from nomokit.output.writing.workbook import tables_xlsx
 
-    images = render_pictures(bundle.report.pictures)
+    images = render_pictures(bundle.report.pictures, formats=bundle.formats)
     return {
         **{f"tables/{name}.csv": csv_text(table) for name, table in bundle.tables.items()},
         "tables.xlsx": tables_xlsx(bundle.tables),
         **{f"figures/{name}.svg": image.svg for name, image in images.items()},
-        "report.docx": report_docx(bundle.report, images),
+        **{
+            f"figures/{name}.{format}": content
+            for name, image in images.items()
+            for format, content in image.further.items()
+        },
+        **{
+            f"{each.form}.docx": report_docx(each, images)
+            for each in (bundle.report, *bundle.paper)
+        },
         "report.html": report_html(bundle.report, images),
     }

@@ -312,11 +312,53 @@ class Decisions(Section):
         return tuple(sorted(set(self.thresholds)))
 
 
+Extra: TypeAlias = Literal["nri", "idi", "vif", "hosmer-lemeshow"]
+
+
 class Reporting(Section):
     """What the report holds."""
 
     subgroups: Joined[Text] = option(
         (), "Columns by whose levels to report performance as well.", spelling="joined"
     )
+    describe: Joined[Text] = option(
+        (), "Further columns to show in the table of patients.", spelling="joined"
+    )
     p_values: StrictBool = option(False, "Add p-values to the table of patients.")
+    calibration_groups: int | None = option(
+        None,
+        "The number of groups in a calibration plot. By default 4 to 10, as the events allow.",
+        "2 to 20",
+        ge=2,
+        le=20,
+    )
+    extras: Joined[Extra] = option(
+        (),
+        "What reviewers ask for: any of nri, idi, vif and hosmer-lemeshow.",
+        "any of nri, idi, vif and hosmer-lemeshow",
+        "joined",
+    )
     title: Text | None = option(None, "The title of the report.")
+
+
+class Publishing(Section):
+    """What the model says of itself."""
+
+    name: Text | None = option(
+        None, "What to call the model beside others, such as Nomogram. By default, Model."
+    )
+    population: Text | None = option(
+        None, "Whom the model is for, and from when any follow-up counts. Its calculator shows it."
+    )
+    citation: Text | None = option(None, "Where the model comes from. Its calculator shows it.")
+
+
+class FigureFiles(Section):
+    """Files for a journal."""
+
+    figures: Joined[Literal["pdf", "tiff", "png"]] = option(
+        (),
+        "Save each figure in these formats as well as SVG: any of pdf, tiff and png.",
+        "any of pdf, tiff and png",
+        "joined",
+    )

@@ -6,15 +6,18 @@ from typing import Any, Self
 
 from pydantic import StrictBool, model_validator
 
+from nomokit.model.model import MOST_RISK_GROUPS
+from nomokit.model.outcome import Outcome
 from nomokit.spec.reading import Labels
-from nomokit.spec.section import Joined, Section, Share, Text, bad_value, option
+from nomokit.spec.section import Joined, Positive, Section, Share, Text, bad_value, option
 from nomokit.wording import listing
 
 JOURNAL_WIDTHS = {"single": 89.0, "one-and-a-half": 136.0, "double": 183.0}
 """Column widths in millimetres."""
 NARROWEST, WIDEST = 75, 400
-MOST_RISK_GROUP_EDGES = 5
+MOST_RISK_GROUP_EDGES = MOST_RISK_GROUPS - 1
 _EDGES = f"up to {MOST_RISK_GROUP_EDGES} rising risks between 0 and 1, such as 0.1,0.3"
+_POINTS = f"up to {MOST_RISK_GROUP_EDGES} rising totals above zero, such as 80,140"
 
 
 class NomogramOptions(Section):
@@ -24,16 +27,30 @@ class NomogramOptions(Section):
         None, 'A worked patient to draw on the nomogram, as "age=60,stage=IB"; or typical, or none.'
     )
     survival_axes: StrictBool = option(
-        False, "Label the nomogram's last axes with survival in place of risk."
+        False, "Show survival in place of risk, on the nomogram and in calibration plots."
     )
+    survival_name: Text | None = option(
+        None, 'What survival is called, such as "overall survival". It implies --survival-axes.'
+    )
+    median_axis: StrictBool = option(False, "Add an axis of median survival to the nomogram.")
     distributions: StrictBool = option(
         False, "Show on each axis of the nomogram where the development patients lie."
     )
     risk_groups: Joined[Share] = option(
         (),
-        "Risk cut-offs, such as 0.1,0.3, to draw as bands. They apply at the last horizon.",
+        "The risks between risk groups, such as 0.1,0.3, at the last horizon. By default a new "
+        "model's groups are thirds of its patients.",
         _EDGES,
         "joined",
+    )
+    risk_points: Joined[Positive] = option(
+        (),
+        "The total points between risk groups, such as 80,140, in place of --risk-groups.",
+        _POINTS,
+        "joined",
+    )
+    risk_names: Joined[Text] = option(
+        (), "The risk groups' names, from the lowest, such as Low,High.", spelling="joined"
     )
     width: Text = option(
         "double", "The nomogram's width: single, one-and-a-half or double column, or millimetres."
@@ -47,10 +64,20 @@ class NomogramOptions(Section):
             raise bad_value(
                 "width", self.width, f"Use {named}, or millimetres from {NARROWEST} to {WIDEST}"
             )
-        rising = all(low < high for low, high in pairwise(self.risk_groups))
-        if not rising or len(self.risk_groups) > MOST_RISK_GROUP_EDGES:
-            raise bad_value("risk_groups", list(self.risk_groups), f"Give {_EDGES}")
+        for key, wanted in (("risk_groups", _EDGES), ("risk_points", _POINTS)):
+            edges = getattr(self, key)
+            if any(low >= high for low, high in pairwise(edges)) or edges[MOST_RISK_GROUP_EDGES:]:
+                raise bad_value(key, list(edges), f"Give {wanted}")
+        self.needs(not self.risk_groups, "cut-offs of its own, not --risk-groups", "risk_points")
+        names = self.risk_names
+        if names and not 2 <= len({*map(str.casefold, names)}) == len(names) <= MOST_RISK_GROUPS:
+            raise bad_value("risk_names", list(names), f"Give 2 to {MOST_RISK_GROUPS} that differ")
         return self
+
+    def shows_survival(self, outcome: Outcome) -> bool:
+        """A model whose survival has a name is shown on that scale."""
+        asked = self.survival_axes or self.survival_name or outcome.survival_name
+        return bool(asked) and outcome.kind == "survival"
 
     @property
     def millimetres(self) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 
 from nomokit import limits
 from nomokit.errors import OptionError
-from nomokit.spec.sources import COLUMN, External, is_path
+from nomokit.spec.sources import Comparator, External, is_column, is_formula, is_path, split_name
 from nomokit.spec.steps import Step, step_keys
 from nomokit.spec.study import StudySpec, Task, keys_of
 from nomokit.wording import quoted
@@ -19,6 +19,7 @@ from nomokit.wording import quoted
 VERSION = 1
 TASKS: tuple[Task, ...] = ("develop", "validate", "update", "pool")
 MODELS, _TABLES = ("model", "versus"), ("data", "external", "studies", "labels", "split")
+_NAMEABLE = ("versus", "external")
 _UNSAVED = ("jobs", "cluster")
 """Results do not depend on these, and they may not suit the next computer."""
 _LIKE_COLUMNS = {"id", "event", "outcome", "censored", "competing", "patient", "centre", "cluster"}
@@ -79,6 +80,9 @@ def read_study(path: str | os.PathLike[str], built_in: Iterable[str] = ()) -> St
     names = set(built_in)
 
     def whole(key: str, source: Any) -> Any:
+        name, rest = split_name(source, folder) if key in _NAMEABLE else ("", source)
+        if name:
+            return f"{name}={whole(key, rest)}"
         if (
             not isinstance(source, str)
             or source == IN_MEMORY
@@ -101,7 +105,7 @@ def read_study(path: str | os.PathLike[str], built_in: Iterable[str] = ()) -> St
 def _refuse_misplaced(keys: Mapping[str, Any]) -> None:
     """TOML gives a line to the heading above it, where a key of the study would be lost."""
     known = {key for task in TASKS for key in keys_of(task)}
-    for heading in ("digests", "labels", "map", "complications", "prepare"):
+    for heading in ("digests", "labels", "map", "complications", "versus", "prepare"):
         given = keys.get(heading)
         last = given[-1] if isinstance(given, list) and given else given
         for key, value in last.items() if isinstance(last, dict) else ():
@@ -136,7 +140,9 @@ def _keys(path: Path) -> dict[str, Any]:
 
 
 def _is_name(model: object, built_in: Iterable[str]) -> bool:
-    return isinstance(model, str) and (model.startswith(COLUMN) or model.casefold() in built_in)
+    """Whether text that stands for a model is no file's name."""
+    is_built_in = isinstance(model, str) and model.casefold() in built_in
+    return is_built_in or is_column(model) or is_formula(model)
 
 
 def _placed(keys: Mapping[str, Any], place: Place) -> dict[str, Any]:
@@ -145,7 +151,7 @@ def _placed(keys: Mapping[str, Any], place: Place) -> dict[str, Any]:
     def each(key: str, value: Any) -> Any:
         if key == "external" and isinstance(value, dict) and "data" in value:
             return _placed(value, place)
-        if isinstance(value, dict) and key in ("model", "external"):
+        if isinstance(value, dict) and key in (*MODELS, "external"):
             return {name: each(key, source) for name, source in value.items()}
         if isinstance(value, list | tuple) and key != "data":
             return [each(key, source) for source in value]
@@ -222,6 +228,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, External):
         own = {key: plain(each) for key, each in value.own.items() if each is not None}
         return {"name": value.name, "data": value.data} | own
+    if isinstance(value, Comparator):
+        return {value.name: value.source} if value.name else value.source
     if isinstance(value, Step):
         return step_keys(value)
     if isinstance(value, tuple):

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from nomokit.spec.section import spelling_of
-from nomokit.spec.sources import COLUMN, External, is_path
+from nomokit.spec.sources import Comparator, External, is_column, is_formula, is_path, models_in
 from nomokit.spec.study import ARGUMENTS, StudySpec, keys_of
 from nomokit.wording import flag_of, number
 
@@ -39,7 +39,8 @@ def shared_command(spec: StudySpec) -> list[str]:
     if "prepare" in keys or any(each.own for each in spec.others.external):
         return list(_REPLAY)
     if "model" in keys:
-        first, *others = [*models_in(spec.given.model), *spec.comparators.versus]
+        first, *others = models_in(spec.given.model)
+        others += spec.comparators.versus
         keys |= {"model": first} | ({"versus": others} if others else {})
     keys = {key: _named(key, value) for key, value in keys.items()}
     files = [*keys.get("studies", ()), keys.get("model"), *keys.get("versus", ())]
@@ -52,13 +53,6 @@ def shared_command(spec: StudySpec) -> list[str]:
         else:
             words += flag_words(key, value, spelling_of(fields[key]) == "repeated")
     return [*words, "--out", "results"]
-
-
-def models_in(given: Any) -> list[Any]:
-    """The models that the key `model` holds: one, a list, or a table of them by name."""
-    if isinstance(given, Mapping):
-        return list(given.values())
-    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 _IN_MEMORY = {
@@ -77,13 +71,16 @@ def _named(key: str, value: object) -> Any:
         return value
     if key in ("external", "studies", "versus"):
         assert isinstance(value, list | tuple)
-        return [
-            _file_name(each.data if isinstance(each, External) else each, key) for each in value
-        ]
+        return [_file_name(each, key) for each in value]
     return _file_name(value, key)
 
 
 def _file_name(source: Any, key: str) -> str:
+    if isinstance(source, External):
+        file = _file_name(source.data, key)
+        return file if source.name == PurePath(file).stem else f"{source.name}={file}"
+    if isinstance(source, Comparator):
+        return f"{source.name}=" * bool(source.name) + str(_file_name(source.source, key))
     if not is_path(source):
         return _IN_MEMORY[key]
-    return str(source) if str(source).startswith(COLUMN) else PurePath(source).name
+    return source if is_column(source) or is_formula(source) else PurePath(source).name

@@ -34,7 +34,8 @@ def _extra(field: FieldInfo) -> Mapping[str, Any]:
 
 
 def choices_of(field: FieldInfo) -> tuple[str, ...]:
-    kinds = (field.annotation, *get_args(field.annotation))
+    """The words that an option of one value can take."""
+    kinds = (field.annotation, *get_args(field.annotation)) if spelling_of(field) == "one" else ()
     return next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), ())
 
 

@@ -1,5 +1,7 @@
 """What a study reads: its tables and its models, as files or as objects in memory."""
 
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -8,17 +10,46 @@ from typing import Annotated, Any, TypeGuard
 
 from pydantic import PlainValidator
 
+from nomokit import limits
 from nomokit.errors import OptionError
 from nomokit.spec.reading import CohortOptions
 from nomokit.spec.section import Section, option, refuse_unknown
 
 COLUMN = "column:"
 """In place of a model, "column:risk" names a column of risks from other software."""
+_NAMED = re.compile(r"\s*([^=~/\\]*[^=~/\\\s])\s*=\s*(.+)", re.DOTALL)
+_LIKE_A_PATH = re.compile(r"\A~[/\\]|\.(json|toml)\Z", re.IGNORECASE)
 _STEPS = ("prepare", "derive", "where")
 
 
 def is_path(source: object) -> TypeGuard[str | PathLike[str]]:
     return isinstance(source, str | PathLike)
+
+
+def is_column(source: object) -> TypeGuard[str]:
+    return isinstance(source, str) and source.startswith(COLUMN)
+
+
+def is_formula(source: object) -> TypeGuard[str]:
+    """Whether a comparator is one such as "~ stage", and no path such as "~/model.json"."""
+    if not isinstance(source, str) or is_column(source):
+        return False
+    return "~" in source and not _LIKE_A_PATH.search(source) and not os.path.exists(source)
+
+
+def models_in(given: Any) -> list[Any]:
+    """The models that the key `model` holds: none, one, a list, or a table of them by name."""
+    if isinstance(given, Mapping):
+        return list(given.values())
+    return list(given) if isinstance(given, list | tuple) else [given] * (given is not None)
+
+
+def split_name(source: Any, folder: Path | None = None) -> tuple[str, Any]:
+    """The two sides of "TNM=~ stage". The name is empty for any other source."""
+    plain = isinstance(source, str) and not is_column(source)
+    if plain and (found := _NAMED.fullmatch(source)):
+        return ("", source) if os.path.exists(Path(folder or "", source)) else (found[1], found[2])
+    return "", source
 
 
 def _source(given: object) -> object:
@@ -62,7 +93,8 @@ def _externals(given: Any) -> tuple[External, ...]:
     found: dict[str, External] = {}
     for place, entry in enumerate(entries):
         own = dict(entry) if _has_own_options(entry) else {"data": entry}
-        data, name = _source(own.pop("data")), own.pop("name", None)
+        before, data = split_name(_source(own.pop("data")))
+        name = own.pop("name", before)
         unnamed = "external" if len(entries) == 1 else f"external-{place + 1}"
         name = str(
             list(given)[place]
@@ -108,7 +140,7 @@ class OtherCohorts(Section):
 
     external: Annotated[tuple[External, ...], PlainValidator(_externals)] = option(
         (),
-        "Another cohort to test the model on. Give it once for each.",
+        "Another cohort to test the model on, as FILE or NAME=FILE. Give it once for each.",
         "files' names",
         "repeated",
     )
@@ -126,13 +158,34 @@ class GivenModel(Section):
     )
 
 
+@dataclass(frozen=True, eq=False)
+class Comparator:
+    """What to compare a model with: a formula, a model or a column. It may have no `name`."""
+
+    name: str
+    source: Any
+
+
+def _comparators(given: Any) -> tuple[Comparator, ...]:
+    """One source, a list or a table of them by name. A list may hold such tables."""
+    found: list[Comparator] = []
+    for entry in _sources(given):
+        if isinstance(entry, Mapping):
+            found += [Comparator(str(name), _source(each)) for name, each in entry.items()]
+        else:
+            found.append(Comparator(*split_name(entry)))
+    limits.COMPARATORS.check(len(found), "--versus")
+    return tuple(found)
+
+
 class Comparators(Section):
     """Models to compare."""
 
-    versus: Sources = option(
+    versus: Annotated[tuple[Comparator, ...], PlainValidator(_comparators)] = option(
         (),
-        "Another model to compare on the same patients. Give it once for each.",
-        "files' names",
+        "What to compare with on the same patients: a model, column:NAME or, in develop, a formula "
+        'such as "~ stage". To name it, write "TNM=~ stage". Give it once for each.',
+        "models, formulas or columns",
         "repeated",
     )
 

@@ -11,7 +11,9 @@ from nomokit.problems import Remedy
 from nomokit.spec.analysis import (
     Analysis,
     Decisions,
+    FigureFiles,
     FollowUpUsed,
+    Publishing,
     Reporting,
     Resampling,
     Selection,
@@ -29,11 +31,12 @@ from nomokit.spec.sources import (
     OtherCohorts,
     Patients,
     Validations,
+    models_in,
 )
 from nomokit.wording import listing
 
 Task: TypeAlias = Literal["develop", "validate", "update", "pool", "fit"]
-_JUDGING = ("decisions", "report", "drawing")
+_JUDGING = ("decisions", "report", "drawing", "files")
 _PARTS: dict[Task, tuple[str, ...]] = {
     "fit": ("patients", "new", "cohort", "analysis", "follow_up", "selection"),
     "develop": (
@@ -45,7 +48,9 @@ _PARTS: dict[Task, tuple[str, ...]] = {
         "selection",
         "resampling",
         "testing",
+        "comparators",
         "others",
+        "publishing",
         *_JUDGING,
     ),
     "validate": ("given", "patients", "comparators", "cohort", "analysis", *_JUDGING),
@@ -57,9 +62,10 @@ _PARTS: dict[Task, tuple[str, ...]] = {
         "analysis",
         "follow_up",
         "resampling",
+        "publishing",
         *_JUDGING,
     ),
-    "pool": ("validations", "pooling"),
+    "pool": ("validations", "pooling", "files"),
 }
 ARGUMENTS: dict[Task, tuple[str, ...]] = {
     "fit": ("data", "formula"),
@@ -91,6 +97,8 @@ class StudySpec:
     decisions: Decisions = field(default_factory=Decisions)
     report: Reporting = field(default_factory=Reporting)
     drawing: NomogramOptions = field(default_factory=NomogramOptions)
+    publishing: Publishing = field(default_factory=Publishing)
+    files: FigureFiles = field(default_factory=FigureFiles)
     validations: Validations = field(default_factory=Validations)
     pooling: PoolOptions = field(default_factory=PoolOptions)
 
@@ -103,7 +111,11 @@ class StudySpec:
         )
         self.testing.needs(self.cohort.id is not None, "--id, to name the patients", "split")
         if self.task in ("develop", "fit"):
-            self.cohort.needs(bool(self.others.external), "--external", "map", "accept_shift")
+            others = bool(self.others.external or self.comparators.versus)
+            self.cohort.needs(others, "--external or --versus", "map", "accept_shift")
+        compares = self.task == "update" or self.comparators.versus
+        if {"nri", "idi"} & {*self.report.extras} and len(models_in(self.given.model)) < 2:
+            self.report.needs(bool(compares), "--versus, for nri and idi", "extras")
         self.stated_end(self.analysis.times)
         for each in self.others.external:
             each.options(self.cohort, self.patients.data)
@@ -129,6 +141,11 @@ class StudySpec:
         """The flat keys that differ from their defaults, with the task's arguments first."""
         given = {k: v for part in _PARTS[self.task] for k, v in getattr(self, part).given().items()}
         return {key: given[key] for key in (*ARGUMENTS[self.task], *given) if key in given}
+
+    @property
+    def model_name(self) -> str:
+        """What the tables call the model that the study makes."""
+        return self.publishing.name or self.report.title or "model"
 
     def stated_end(self, horizons: Sequence[float]) -> float | None:
         """The time at which follow-up is to end: infinite for never, and None for auto."""

@@ -1,5 +1,6 @@
 """How every verb accepts a model."""
 
+from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 from typing import Protocol, TypeAlias
@@ -32,3 +33,13 @@ def model_files(model: ModelLike) -> list[Path]:
     from nomokit.published.catalogue import model_path
 
     return [model_path(model)]
+
+
+def model_label(source: ModelLike, model: Model) -> str:
+    """A model goes by its file's name, so that hospitals' results for it can be pooled."""
+    stems = [path.stem for path in model_files(source) if path.stem != "model"]
+    return stems[0] if stems else model.origin.title or "model"
+
+
+def distinct_name(name: str, taken: Collection[str]) -> str:
+    return f"{name} {len(taken) + 1}" if name in taken else name

@@ -1,15 +1,15 @@
 """The one function that runs a study."""
 
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from nomokit.errors import OptionError
 from nomokit.monitor import Monitor, reach
-from nomokit.spec.flags import models_in
-from nomokit.spec.sources import COLUMN, is_path
+from nomokit.spec.sources import COLUMN, Comparator, is_column, is_formula, is_path, models_in
 from nomokit.spec.study import StudySpec
-from nomokit.studies.loading import as_value, model_files
+from nomokit.studies.loading import as_value, distinct_name, model_files, model_label
 
 if TYPE_CHECKING:
     from nomokit.evaluation.modelling import Fitted
@@ -59,31 +59,31 @@ def _update(spec: StudySpec, monitor: Monitor) -> "Updated":
     return update(subject, label, spec, monitor)
 
 
-def _models(spec: StudySpec) -> list[Any]:
+def _models(spec: StudySpec) -> list[Comparator]:
     given = spec.given.model
-    return [*([] if given is None else models_in(given)), *spec.comparators.versus]
-
-
-def _is_column(model: object) -> bool:
-    return isinstance(model, str) and model.startswith(COLUMN)
+    names = map(str, given) if isinstance(given, Mapping) else repeat("")
+    return [*map(Comparator, names, models_in(given)), *spec.comparators.versus]
 
 
 def _subjects(spec: StudySpec) -> dict[str, "Subject"]:
-    """A model goes by its file's name, so that hospitals' results for it can be pooled."""
     if not (given := _models(spec)):
         raise OptionError(
             "No model was given. Name at least one.", code="missing-option", option="model"
         )
-    names = list(map(str, spec.given.model)) if isinstance(spec.given.model, Mapping) else []
     subjects: dict[str, Subject] = {}
-    for place, model in enumerate(given):
-        subject = model.removeprefix(COLUMN) if _is_column(model) else as_value(model)
-        label = subject if isinstance(subject, str) else subject.origin.title or "model"
-        if not isinstance(subject, str) and is_path(model):
-            stem = model_files(model)[0].stem
-            label = label if stem == "model" else stem
-        label = names[place] if place < len(names) else label
-        subjects[f"{label} {place + 1}" if label in subjects else label] = subject
+    for each in given:
+        if is_formula(each.source):
+            raise OptionError(
+                f"{each.source!r} is a formula, and only `develop` fits one. Fit it to the "
+                "development patients, and give its model file here.",
+                code="formula-as-model",
+                option="versus",
+            )
+        subject = (
+            each.source.removeprefix(COLUMN) if is_column(each.source) else as_value(each.source)
+        )
+        label = subject if isinstance(subject, str) else model_label(each.source, subject)
+        subjects[distinct_name(each.name or label, subjects)] = subject
     return subjects
 
 
@@ -91,9 +91,8 @@ def files_read(spec: StudySpec) -> Iterator[Path]:
     """The files that a study reads, which no result may replace."""
     from nomokit.meta.reading import table_file
 
-    yield from (
-        path for each in _models(spec) if not _is_column(each) for path in model_files(each)
-    )
+    models = (each.source for each in _models(spec))
+    yield from (p for m in models if not (is_column(m) or is_formula(m)) for p in model_files(m))
     yield from (
         table_file(Path(each).expanduser()) for each in spec.validations.studies if is_path(each)
     )

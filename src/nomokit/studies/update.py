@@ -6,31 +6,46 @@ import numpy as np
 
 from nomokit.errors import DataError
 from nomokit.evaluation.case_mix import summarised_here, unfittable_terms
-from nomokit.evaluation.checks import separation_findings
+from nomokit.evaluation.checks import check_drawing, separation_findings
+from nomokit.evaluation.comparing import Comparison, corrected_differences, reclassified
 from nomokit.evaluation.effects import Contrast, Effects, contrasts, effects_of
 from nomokit.evaluation.fingerprint import remembering
+from nomokit.evaluation.grading import Aspect, fault_flags
 from nomokit.evaluation.horizons import baseline_times
 from nomokit.evaluation.modelling import follow_up_used
 from nomokit.evaluation.optimism import (
     Internal,
-    internal_line,
     resampling_findings,
     validate_internally,
 )
 from nomokit.evaluation.patients import Stream, generator
-from nomokit.evaluation.training import Workspace, known_shares, model_from, origin_for, prepare
+from nomokit.evaluation.review import Review, internal_line, review_internal
+from nomokit.evaluation.testing import NO_RISK, Validation
+from nomokit.evaluation.training import (
+    Workspace,
+    known_shares,
+    model_from,
+    origin_for,
+    prepare,
+    standard_fit,
+)
 from nomokit.evaluation.updating import Choice, Updating, matched_offsets
 from nomokit.families.family import family_of
-from nomokit.fitting.arithmetic import gram, project
-from nomokit.fitting.regression import Fit, fit_terms
+from nomokit.fitting.regression import fit_terms
+from nomokit.metrics.catalogue import RANKING
 from nomokit.metrics.estimate import Estimate, wald
-from nomokit.model.model import Baseline, Model
+from nomokit.metrics.roles import Role
+from nomokit.model.model import Baseline, Model, RiskGroups
 from nomokit.monitor import Monitor
+from nomokit.nomography.groups import as_asked
 from nomokit.nomography.points import points_scale
 from nomokit.problems import Problem, Remedy, flag, note
 from nomokit.spec.study import StudySpec
-from nomokit.studies.validate import NO_RISK, Validation, Validations, validate
+from nomokit.studies.validate import Validations, validate
 from nomokit.wording import count, quoted
+
+_MENDED = (NO_RISK, *(f"poor-{aspect}" for aspect in Aspect))
+"""Findings on the original that the updated model's own take the place of."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,7 @@ class Adjustment:
 class Updated:
     """`before` is the original model's external validation; `internal` is the updated one's.
 
-    `done` says what was changed, as a clause.
+    `done` says what was changed, as a clause. `gain` is the updated model less the original.
     """
 
     model: Model
@@ -64,6 +79,8 @@ class Updated:
     original_ratios: tuple[Contrast, ...]
     effects: Effects
     internal: Internal
+    review: Review
+    gain: Comparison
     findings: tuple[Problem, ...]
 
 
@@ -81,21 +98,30 @@ def update(original: Model, label: str, spec: StudySpec, monitor: Monitor) -> Up
     choice = procedure.run(space.stacked(), generator(spec.analysis.seed, Stream.FOLDS))
     model, on_fit = _updated(original, space, choice, horizons)
     # The local columns become the model's own.
-    local = tested.cohort.outcome
-    model = replace(model, outcome=replace(local, label=original.outcome.label or local.label))
-    same_ranking = spec.updating.method == "intercept" and not tested.patients.imputed
-    internal = validate_internally(space, model, procedure, None, spec, monitor, same_ranking)
-    model = _with_history(model, original, label, space, choice, internal, spec)
+    local, own = tested.cohort.outcome, original.outcome
+    model = replace(
+        model,
+        outcome=replace(local, label=own.label or local.label, survival_name=own.survival_name),
+    )
+    check_drawing(model, spec.drawing)
+    scores = model.linear_predictor(tested.patients.completed[0], len(tested.cohort))
+    model = as_asked(model, spec.drawing, scores=scores if original.risk_groups else None)
+    internal = validate_internally(space, model, procedure, None, spec, monitor, _unchanged(choice))
+    reviewed = review_internal(internal, spec, model)
+    model = _with_history(model, original, label, space, choice, spec)
+    evidence = internal_line(internal, reviewed.grades, model.outcome)
+    model = replace(model, origin=replace(model.origin, validation=(evidence,)))
     if choice.method != "none":
         model = remembering(model, tested.read, tested.cohort)
     findings = (
-        *(finding for finding in before.findings if finding.code != NO_RISK),
+        *fault_flags([("the updated model", internal.honest, reviewed.grades)]),
+        *(finding for finding in before.findings if finding.code not in _MENDED),
         *on_refit,
         *on_fit,
         *resampling_findings(internal.bootstrap),
     )
     adjustments = _adjustments(original, model, internal) if choice.method == "intercept" else ()
-    done, effects = _done(space, choice), effects_of(model)
+    done, effects = _done(space, choice), effects_of(model, tested.cohort.columns)
     return Updated(
         model,
         spec,
@@ -106,7 +132,32 @@ def update(original: Model, label: str, spec: StudySpec, monitor: Monitor) -> Up
         tuple(contrasts(original)),
         effects,
         internal,
+        reviewed,
+        _gain(internal, tested, spec),
         findings,
+    )
+
+
+def _unchanged(choice: Choice) -> tuple[str, ...]:
+    """The metrics that this update cannot have flattered."""
+    if choice.method in ("none", "intercept"):
+        return (*RANKING, "slope")
+    return RANKING if choice.keeps_ranking else ()
+
+
+def _gain(internal: Internal, tested: Validation, spec: StudySpec) -> Comparison:
+    original = Internal(tested.patients, tested.predictions, tested.plan, tested.assessment, ())
+    paired = (internal.patients, internal.predictions, tested.predictions, internal.plan)
+    gaps, further = (
+        corrected_differences(internal, original),
+        reclassified(*paired, Role.APPARENT, spec),
+    )
+    return Comparison(
+        spec.publishing.name or f"{tested.label}, updated",
+        tested.label,
+        internal.honest,
+        gaps,
+        further,
     )
 
 
@@ -117,17 +168,7 @@ def _procedure(
     horizons: list[float],
     spec: StudySpec,
 ) -> tuple[Updating, tuple[Problem, ...]]:
-    regression, predictions = space.regressions[0], tested.predictions[0]
-    mean, shares = (
-        float(predictions.score.mean()),
-        regression.sample.weights / regression.sample.size,
-    )
-    target = project(regression.z, shares * (predictions.score - mean))
-    beta = np.linalg.lstsq(gram(regression.z, shares), target, rcond=1e-13)[0].astype(np.float64)
-    beta[: regression.layout.intercepts] += mean
-    offsets = predictions.offsets
-    if offsets is not None and not regression.layout.intercepts:
-        offsets = offsets + mean
+    regression, (fit, offsets) = space.regressions[0], standard_fit(space, tested.predictions[0])
     slope = tested.assessment.slope.value
     if spec.updating.method == "slope" and np.isnan(slope):
         raise DataError(
@@ -148,7 +189,6 @@ def _procedure(
     findings = (
         (note(f"A refit was not considered, as {obstacle}.", code="no-refit"),) if obstacle else ()
     )
-    fit = Fit(tuple(regression.layout.terms), beta)
     times = np.array(horizons or [0.0])
     widths = np.diff(regression.layout.bounds)
     inflation = widths @ (1 / known_shares(space, fit.terms)) / max(widths.sum(), 1)
@@ -187,6 +227,7 @@ def _updated(
         constant=choice.slope * original.constant,
         horizons=tuple(horizons),
         covariance=None,
+        risk_groups=_rescaled(original.risk_groups, choice.slope),
         points_per_unit=scale / choice.slope if scale and choice.slope > 0 else None,
         origin=replace(
             original.origin,
@@ -207,7 +248,16 @@ def _with_baseline(model: Model, space: Workspace) -> Model:
     offsets = np.mean([matched_offsets(sample, score, times) for sample, score in pairs], axis=0)
     if model.outcome.timed:
         return replace(model, baseline=Baseline(tuple(times.tolist()), tuple(offsets.tolist())))
-    return replace(model, constant=model.constant + float(offsets[0]), baseline=Baseline())
+    shift = float(offsets[0])
+    groups = _rescaled(model.risk_groups, 1, shift)
+    return replace(model, constant=model.constant + shift, baseline=Baseline(), risk_groups=groups)
+
+
+def _rescaled(groups: RiskGroups | None, slope: float, shift: float = 0) -> RiskGroups | None:
+    """The same patients stay in each group, at the same total points."""
+    if groups is None or slope <= 0:
+        return None
+    return replace(groups, edges=tuple(slope * edge + shift for edge in groups.edges))
 
 
 def _done(space: Workspace, choice: Choice) -> str:
@@ -233,7 +283,6 @@ def _with_history(
     label: str,
     space: Workspace,
     choice: Choice,
-    internal: Internal,
     spec: StudySpec,
 ) -> Model:
     cohort, done = space.patients.cohort, _done(space, choice)
@@ -246,7 +295,8 @@ def _with_history(
             *original.origin.history,
             f"Updated from {label} on {cohort.name} ({size}): {done}.",
         ),
-        validation=(internal_line(model, internal),),
+        population=spec.publishing.population or original.origin.population,
+        citation=_citation(original.origin.citation, spec.publishing.citation),
         limits=(
             *(
                 limit if original.origin.source == "updated" else f"Of the original: {limit}"
@@ -256,6 +306,11 @@ def _with_history(
         ),
     )
     return replace(model, origin=origin)
+
+
+def _citation(original: str, own: str | None) -> str:
+    """An update keeps its source's citation, whatever it adds."""
+    return f"{own} Updated from: {original}" if own and original else own or original
 
 
 def _adjustments(original: Model, model: Model, internal: Internal) -> tuple[Adjustment, ...]:

@@ -82,3 +82,19 @@ def percent_with_interval(estimate: Estimate, places: int = 1) -> str:
 
 def _joined(value: str, limits: str) -> str:
     return value if UNKNOWN in (value, limits) else f"{value} ({limits})"
+
+
+def ratio_text(estimate: Estimate) -> str:
+    """Two decimals, or three for a ratio too near 1 for that."""
+    near_one = abs(estimate.value - 1) < 0.05 and not estimate.upper - estimate.lower > 0.1
+
+    def text(value: float) -> str:
+        if not 0.001 <= value <= 10_000:
+            return UNKNOWN if math.isnan(value) else "<0.001" if value < 1 else ">10,000"
+        if 0.1 <= value < 100:
+            return decimal(value, 2 + near_one)
+        return significant(value, 2)
+
+    if math.isnan(estimate.lower):
+        return text(estimate.value)
+    return f"{text(estimate.value)} ({text(estimate.lower)} to {text(estimate.upper)})"

@@ -19,6 +19,20 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Subheading:
+    """Within a section of a manuscript."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ToWrite:
+    """In a manuscript, what only its authors know. It is marked, so that it cannot be missed."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
 
@@ -62,17 +76,21 @@ class Picture:
     draw: Callable[[], "Figure"]
 
 
-Block: TypeAlias = Paragraph | Bullets | Callout | Code | Table | Picture
+Block: TypeAlias = Paragraph | Subheading | ToWrite | Bullets | Callout | Code | Table | Picture
 
 
 @dataclass(frozen=True)
 class Image:
-    """A picture once drawn. `font_advice` names the font that its labels lacked, if any."""
+    """A picture once drawn. `font_advice` names the font that its labels lacked, if any.
+
+    `further` holds its files in the formats that were asked for.
+    """
 
     svg: bytes
     png: bytes
     inches: tuple[float, float]
     font_advice: str = ""
+    further: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -83,9 +101,12 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
+    """A report numbers its sections. A supplement's tables and figures are S1, S2 and so on."""
+
     title: str
     subtitle: str
     sections: Sequence[Section]
+    form: Literal["report", "manuscript", "supplement"] = "report"
 
     @property
     def pictures(self) -> list[Picture]:
@@ -106,7 +127,8 @@ class Bundle:
     """All that goes into a results folder. A model brings model.json and calculator.html.
 
     `inputs` are the files that were read, which must never be overwritten. `replay` gives the
-    study file for a folder, with any models that it needs beside it.
+    study file for a folder, with any models that it needs beside it. `paper` is a manuscript and
+    its supplement, whose figures are the report's. `formats` are those wanted beside SVG.
     """
 
     report: Report
@@ -114,3 +136,5 @@ class Bundle:
     model: Model | None = None
     inputs: Sequence[str] = ()
     replay: Callable[[Path], Mapping[str, str | Model]] | None = None
+    paper: Sequence[Report] = ()
+    formats: Sequence[Literal["pdf", "tiff", "png"]] = ()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from io import BytesIO
 
-from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml.parser import parse_xml
 from docx.shared import Inches, Pt
 from docx.text.paragraph import Paragraph as WordParagraph
@@ -18,21 +18,31 @@ from nomokit.output.document.structure import (
     Paragraph,
     Picture,
     Report,
+    Subheading,
     Table,
+    ToWrite,
 )
 from nomokit.output.document.text import printable
-from nomokit.output.document.word_styles import TEXT_HEIGHT, TEXT_WIDTH, add_field, blank_document
+from nomokit.output.document.word_styles import (
+    TEXT_HEIGHT,
+    TEXT_WIDTH,
+    add_field,
+    as_manuscript,
+    blank_document,
+)
 
 _ROWS_KEPT_TOGETHER = 20
 _CAPTION_INCHES = 1.0
 
 
 def report_docx(report: Report, images: Mapping[str, Image]) -> bytes:
-    writer = _Writer(images)
+    writer = _Writer(images, "S" * (report.form == "supplement"))
+    if report.form == "manuscript":
+        as_manuscript(writer.document)
     writer.paragraph(report.title, "Title")
     writer.paragraph(report.subtitle, "Subtitle")
     for number, section in enumerate(placed_sections(report, images), 1):
-        writer.paragraph(f"{number}  {section.title}", "Heading 1")
+        writer.paragraph(f"{number}  " * (report.form == "report") + section.title, "Heading 1")
         for item in section.items:
             writer.add(item)
     properties = writer.document.core_properties
@@ -44,15 +54,18 @@ def report_docx(report: Report, images: Mapping[str, Image]) -> bytes:
 
 
 class _Writer:
-    def __init__(self, images: Mapping[str, Image]) -> None:
-        self.document, self.images = blank_document(), images
+    def __init__(self, images: Mapping[str, Image], prefix: str) -> None:
+        self.document, self.images, self.prefix = blank_document(), images, prefix
 
     def add(self, item: Placed) -> None:
         match item.block:
             case Paragraph(text):
-                paragraph = self.paragraph(text, "Normal")
-                if text.endswith(":"):
-                    paragraph.paragraph_format.keep_with_next = True
+                self.paragraph(text, "Normal").paragraph_format.keep_with_next = text.endswith(":")
+            case Subheading(text):
+                self.paragraph(text, "Heading 2")
+            case ToWrite(text):
+                run = self.paragraph("", "Normal").add_run(printable(f"[Authors: {text}]"))
+                run.font.highlight_color = WD_COLOR_INDEX.YELLOW
             case Bullets(items):
                 for text in items:
                     self.paragraph(text, "List Bullet")
@@ -79,7 +92,7 @@ class _Writer:
 
     def caption(self, label: str, number: int, text: str) -> WordParagraph:
         caption = self.paragraph("", "Caption")
-        caption.add_run(f"{label} ").bold = True
+        caption.add_run(f"{label} {self.prefix}").bold = True
         add_field(caption, rf"SEQ {label} \* ARABIC", number, bold=True)
         caption.add_run(". ").bold = True
         caption.add_run(printable(text))

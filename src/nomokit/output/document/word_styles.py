@@ -36,6 +36,7 @@ _STYLES = {
     "Title": _Style(22, after=4, bold=True),
     "Subtitle": _Style(12, after=10, colour=_MUTED),
     "Heading 1": _Style(14, before=18, bold=True, colour=_ACCENT, with_next=True),
+    "Heading 2": _Style(11, before=10, after=4, bold=True, with_next=True),
     "List Bullet": _Style(10, after=4),
     "Caption": _Style(9, before=10, after=6),
     "Figure": _Style(10, before=10, after=0, with_next=True),
@@ -60,7 +61,8 @@ def blank_document() -> Document:
         style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, builtin=True)
         _apply(look, style)
     document.styles["Normal"].element.default = True
-    document.styles["Heading 1"].element.pPr.append(_element("outlineLvl", 'w:val="0"'))
+    for level, name in enumerate(("Heading 1", "Heading 2")):
+        document.styles[name].element.pPr.append(_element("outlineLvl", f'w:val="{level}"'))
     document.styles["List Bullet"].element.pPr.get_or_add_numPr().get_or_add_numId().val = 1
     page = document.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
@@ -70,6 +72,13 @@ def blank_document() -> Document:
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     add_field(footer, "PAGE", 1)
     return document
+
+
+def as_manuscript(document: Document) -> None:
+    """Black headings and open lines, as journals ask."""
+    document.styles["Normal"].paragraph_format.line_spacing = 1.5
+    document.styles["Title"].font.size = Pt(16)
+    document.styles["Heading 1"].font.color.rgb = RGBColor.from_string(_INK)
 
 
 def add_field(paragraph: Paragraph, instruction: str, value: int, bold: bool = False) -> None:

@@ -10,7 +10,15 @@ from nomokit.cohort.cohort import Exclusion
 from nomokit.evaluation.describing import Flow, Group
 from nomokit.output.figures.fonts import text_inches
 from nomokit.output.figures.labels import folded
-from nomokit.output.figures.style import ACCENT, INK, MUTED, PAGE_INCHES, Margins, panels
+from nomokit.output.figures.style import (
+    ACCENT,
+    INK,
+    MUTED,
+    PAGE_INCHES,
+    Margins,
+    journal_width,
+    panels,
+)
 from nomokit.wording import count
 
 _POINTS, _LINE, _PAD = 7.5, 0.135, 0.06
@@ -52,8 +60,9 @@ def flow_figure(flows: Sequence[Flow]) -> Figure:
         corners.append((x, y))
         x += chart.width
         width, height = max(width, x), max(height, y + chart.height)
-    figure, (axes,) = panels(width=width, height=height, margins=Margins(0, 0, 0, 0))
-    axes.set(xlim=(0, width), ylim=(height, 0))
+    spare = (journal_width(width) - width) / 2
+    figure, (axes,) = panels(width=width + 2 * spare, height=height, margins=Margins(0, 0, 0, 0))
+    axes.set(xlim=(-spare, width + spare), ylim=(height, 0))
     axes.set_axis_off()
     for chart, corner in zip(charts, corners, strict=True):
         _draw(axes, chart, *corner)
@@ -85,7 +94,7 @@ def _draw(axes: Axes, chart: _Chart, left: float, top: float) -> None:
     imputed = f"\n{flow.imputed:,} with imputed values" if flow.imputed else ""
     title = "Analysed" if flow.used.patients < flow.read else "All analysed"
     boxes = [
-        (spine, 0.32, f"{folded(flow.name, 1.55, _POINTS)}\n{count(flow.read, 'row')} read"),
+        (spine, 0.32, f"{folded(flow.name, 1.55, _POINTS, 3)}\n{count(flow.read, 'row')} read"),
         (spine, end, f"{title}\n{_size(flow.used)}{imputed}"),
     ]
     lines, y = [([spine, spine], [0.32, end])], _TOP + _GAP / 2

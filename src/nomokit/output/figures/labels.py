@@ -1,34 +1,46 @@
 """Users' labels, fitted to the room that a figure has for them."""
 
-import textwrap
+import re
 
 from nomokit.output.figures.fonts import text_inches
+from nomokit.wording import typeset
+
+_WORD = re.compile(r"[^ _/]*[ _/]*")
+"""With what follows it. A column's name may break after an underscore."""
 
 
 def wrapped(label: str, inches: float, points: float) -> list[str]:
-    """Lines that each fit, however wide the script's characters are."""
-    characters = max(len(label), 1)
-    while True:
-        parts = textwrap.wrap(label, characters) or [""]
-        widest = max(text_inches(part, points) for part in parts)
-        if widest <= inches:
-            return parts
-        characters = max(1, min(characters - 1, int(characters * inches / widest)))
+    """Lines that each fit. Only a word that is longer than a line is broken, as Chinese must be."""
+
+    def fits(text: str) -> bool:
+        # No character is wider than it is tall, so most labels need no measuring.
+        return len(text) * points / 72 <= inches or text_inches(text.rstrip(), points) <= inches
+
+    label = " ".join(typeset(label).replace("\n", " ").replace("\t", " ").split(" ")).strip()
+    if fits(label):
+        return [label]
+    lines = [""]
+    for word in _WORD.findall(label):
+        for piece in [word] if fits(word) else word:
+            if lines[-1] and not fits(lines[-1] + piece):
+                lines.append("")
+            lines[-1] += piece
+    return [line.strip() for line in lines if line.strip()]
 
 
-def shortened(label: str, inches: float, points: float) -> str:
-    """One line that fits. The middle gives way, since names often differ only at their ends."""
-    text, kept = label, len(label)
-    # No character is wider than it is tall, so most labels need no measuring.
-    while len(text) * points / 72 > inches and (width := text_inches(text, points)) > inches:
-        kept = min(kept - 1, int(kept * inches / width))
-        text = f"{label[: kept - kept // 2]}…{label[len(label) - kept // 2 :]}"
-    return text
-
-
-def folded(label: str, inches: float, points: float, most: int = 2) -> str:
-    """At most this many lines that fit. What would overflow is shortened into the last."""
+def folded(label: str, inches: float, points: float, most: int = 4) -> str:
+    """The lines as one text. Past `most` the middle gives way, since names differ at their ends."""
     lines = wrapped(label, inches, points)
     if len(lines) > most:
-        lines[most - 1 :] = [shortened(" ".join(lines[most - 1 :]), inches, points)]
+        lines[most - 2 : -1] = ["…"]
     return "\n".join(lines)
+
+
+def most_lines(texts: list[str]) -> int:
+    return max((text.count("\n") + 1 for text in texts), default=0)
+
+
+def widest(texts: list[str], points: float) -> float:
+    """The inches that the longest line takes."""
+    lines = {line for text in texts for line in text.split("\n") if line}
+    return max((text_inches(line, points) for line in lines), default=0.0)

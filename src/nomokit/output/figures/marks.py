@@ -1,17 +1,19 @@
 """The lines, bands, scales and keys that plots share."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+from matplotlib.transforms import offset_copy
 
 from nomokit.arrays import Floats
 from nomokit.metrics.estimate import Band
-from nomokit.output.figures.fonts import text_inches
-from nomokit.output.figures.style import HIGHLIGHT, INK, MUTED
+from nomokit.output.figures.labels import folded, most_lines, widest
+from nomokit.output.figures.style import HIGHLIGHT, INK, MUTED, PALETTE
 from nomokit.wording import number
 
 Entry: TypeAlias = tuple[Any, str]
@@ -23,41 +25,73 @@ APPARENT: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (1,
 _LEGEND: dict[str, Any] = {"fontsize": 7, "handlelength": 1.6, "labelspacing": 0.3}
 
 
-def in_percent(*axes: Axis) -> None:
+def in_percent(*axes: Axis, complement: bool = False) -> None:
+    """With `complement`, a risk is written as survival."""
+
+    def text(value: float, _: object) -> str:
+        return number(100 * round(1 - value if complement else value, 9), 4).replace("-", "−")
+
     for axis in axes:
-        axis.set_major_formatter(
-            FuncFormatter(lambda value, _: number(100 * value, 4).replace("-", "−"))
-        )
+        axis.set_major_formatter(FuncFormatter(text))
 
 
 def log_ticks(axis: Axis, low: float, high: float) -> None:
-    """Round numbers, written plainly, on a log scale of any span."""
-    steps = (1, 1.5, 2, 3, 5, 7) if high / low < 10 else (1, 2, 5) if high / low < 200 else (1,)
-    locator = LogLocator(subs=steps) if high / low > 2.5 else MaxNLocator(5, steps=[1, 2, 5, 10])
-    axis.set_major_locator(locator)
+    """The roundest numbers that have room, written plainly, on a log scale of any span."""
+    box, figure = axis.axes.get_position(), axis.axes.get_figure(root=True)
+    assert figure
+    across = axis is axis.axes.xaxis
+    inches = box.width * figure.get_figwidth() if across else box.height * figure.get_figheight()
+    shown: dict[float, tuple[float, float]] = {}
+    for value in _round_values(low, high):
+        place = inches * math.log(value / low) / math.log(high / low)
+        reach = 0.07 + (0.036 * len(number(value, 3)) if across else 0.06)
+        if all(abs(place - other) > reach + own for other, own in shown.values()):
+            shown[value] = place, reach
+    axis.set_major_locator(FixedLocator(sorted(shown)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 3)))
 
 
-def shade(axes: Axes, x: Floats, band: Band, colour: str) -> Any:
-    """A curve with its 95% band."""
-    axes.fill_between(x, band.lower, band.upper, color=colour, alpha=0.15, linewidth=0)
-    return axes.plot(x, band.value, color=colour)[0]
+def _round_values(low: float, high: float) -> list[float]:
+    """Those in a range, the roundest first."""
+    powers = sorted(range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1), key=abs)
+    fine = (1.2, 1.1, 9, 1.05, 9.5) if high / low < 3 else ()
+    digits = (1, 2, 5, 3, *((1.5, 7, 4, 8) if high / low < 12 else ()), *fine)
+    values = (float(f"{digit}e{power}") for digit in digits for power in powers)
+    return [value for value in values if low <= value <= high]
 
 
-def legend(axes: Axes, entries: Sequence[Entry], where: str) -> None:
-    """Inside a panel, for a plot that is sure to leave that corner empty."""
+def line_style(place: int) -> dict[str, Any]:
+    """The look of one of several curves, which still differ when printed without colour."""
+    dashes = ("solid", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.5, 1.2, 1.5)))
+    return {"color": PALETTE[place % len(PALETTE)], "linestyle": dashes[place % len(dashes)]}
+
+
+def shade(axes: Axes, x: Floats, band: Band, place: int = 0) -> Any:
+    """A curve with its 95% band, in the style of its place among others."""
+    style = line_style(place)
+    axes.fill_between(x, band.lower, band.upper, color=style["color"], alpha=0.15, linewidth=0)
+    return axes.plot(x, band.value, **style)[0]
+
+
+def key_under(axes: Axes, entries: Sequence[Entry]) -> None:
+    """A panel's own key, in its bottom margin. That needs the room of `key_inches`."""
     handles, labels = zip(*entries, strict=True)
-    axes.legend(handles, labels, loc=where, **_LEGEND)  # type: ignore[call-overload]
+    below = offset_copy(axes.transAxes, axes.get_figure(root=True), -0.42, -0.42)
+    place: dict[str, Any] = {"bbox_to_anchor": (0, 0), "bbox_transform": below, "borderaxespad": 0}
+    axes.legend(handles, labels, loc="upper left", **place, **_LEGEND)
+
+
+def key_inches(labels: Sequence[str]) -> float:
+    return sum(0.035 + 0.115 * most_lines([label]) for label in labels) + 0.06
 
 
 def key_beneath(figure: Figure, entries: Sequence[Entry]) -> None:
     """One key for all panels, in a strip added beneath them, where no data can run into it."""
-    marks = {label: mark for mark, label in entries}
     width, height = figure.get_size_inches()
-    widest = 0.45 + max(text_inches(label, 7) for label in marks)
-    rows = -(-len(marks) // max(int(width / widest), 1))
-    strip = 0.06 + 0.14 * rows
+    marks = {folded(label, 2.9, 7): mark for mark, label in entries}
+    rows = -(-len(marks) // max(int(width / (0.5 + widest([*marks], 7))), 1))
+    strip = 0.06 + rows * (0.025 + 0.115 * most_lines([*marks]))
     figure.set_size_inches(width, height + strip)
     kept = height / (height + strip)
     for axes in figure.axes:

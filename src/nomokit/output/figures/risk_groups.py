@@ -1,88 +1,102 @@
-"""Observed risk over follow-up in each risk group, with the numbers at risk."""
+"""Survival, or cumulative incidence, in each risk group, with the numbers at risk."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nomokit.metrics.assessment import RiskGroups
+from nomokit.evaluation.grouping import GroupOutcomes
+from nomokit.families.family import family_of
 from nomokit.model.outcome import Outcome
-from nomokit.output.document.cells import whole
+from nomokit.output.document.cells import p_clause, whole
 from nomokit.output.figures.fonts import text_inches
-from nomokit.output.figures.labels import shortened
+from nomokit.output.figures.grids import Grid
+from nomokit.output.figures.labels import folded, most_lines, widest
 from nomokit.output.figures.marks import in_percent
-from nomokit.output.figures.style import MUTED, PALETTE, Margins, panels
+from nomokit.output.figures.style import INK, MUTED, PALETTE, Margins
+from nomokit.wording import sentence_case
 
 MOST_BANDS = 4
 """With more groups than this, their bands would hide the curves."""
 _RISING = tuple(PALETTE[at] for at in (0, 5, 2, 4, 1, 3))
 """From cool to warm, for groups of rising risk."""
-_PLOT_INCHES, _ROW_INCHES = 2.25, 0.15
+_TABLE_TOP, _LINE_INCHES = 0.68, 0.125
 
 
-def risk_groups_figure(
-    views: Sequence[tuple[str, RiskGroups, Sequence[str]]], outcome: Outcome, survival: bool
-) -> Figure:
-    """One panel for each view: a cohort's name, its groups, and their names."""
-    overhang = 0.1 + max(text_inches(whole(groups.sizes.max()), 7) for _, groups, _ in views) / 2
-    widest = max(text_inches(name, 7) for *_, names in views for name in names)
-    rows = max(len(names) for *_, names in views)
-    left = max(0.62, 0.08 + widest + overhang)
-    margins = Margins(left=left, right=max(0.22, overhang), bottom=0.68 + _ROW_INCHES * rows)
-    height, width = _PLOT_INCHES + margins.bottom + margins.top, 4.4 if len(views) == 1 else None
-    figure, grid = panels(len(views), width=width, height=height, margins=margins)
-    for axes, (cohort, groups, names) in zip(grid, views, strict=True):
-        _curves(axes, groups, survival)
-        _numbers_at_risk(axes, groups, names, overhang)
-        axes.set_xlabel((outcome.time_unit or "time").capitalize())
-        axes.set_ylabel("Event-free (%)" if survival else "Cumulative incidence (%)")
-        axes.yaxis.set_label_coords(-0.36 / axes.get_position().width / figure.get_figwidth(), 0.5)
-        axes.set_title(shortened(cohort, 2.4, 8.5))
-    top = min(1.0, 1.1 * max(np.nanmax(groups.observed.upper) for _, groups, _ in views))
-    for axes in grid:
+def risk_groups_figure(views: Sequence[tuple[str, GroupOutcomes]], outcome: Outcome) -> Figure:
+    """One titled panel for each set of patients."""
+    overhang = 0.06 + max(text_inches(whole(v.curves.sizes.max()), 7) for _, v in views) / 2
+    names = [[folded(name, 0.95, 7) for name in view.groups.names] for _, view in views]
+    every = [name for own in names for name in own]
+    pitch, survival = 0.025 + _LINE_INCHES * most_lines(every), outcome.kind == "survival"
+    margins = Margins(
+        left=max(0.62, 0.08 + widest(every, 7) + overhang),
+        right=max(0.2, overhang),
+        bottom=_TABLE_TOP + pitch * max(map(len, names)),
+    )
+    figure, panels = Grid([(title, {}) for title, _ in views], 2).panels(margins, shape=0.85)
+    top = min(1.0, 1.1 * np.nanmax([0.01, *(np.nanmax(v.curves.observed.upper) for _, v in views)]))
+    top = 1.0 if survival and top > 0.4 else max(top * 1.15, 0.05) if top < 0.85 else 1.0
+    scale = (
+        sentence_case(outcome.survival_name) or "Survival" if survival else "Cumulative incidence"
+    )
+    for axes, (_, view), labels in zip(panels, views, names, strict=True):
+        _curves(axes, view, survival)
+        _numbers_at_risk(axes, view, labels, overhang, pitch)
+        _test(axes, view, outcome)
+        axes.set(xlabel=outcome.time_title, ylabel=folded(f"{scale} (%)", 2, 8, 2))
         axes.set_ylim((1 - top, 1 + 0.01 * top) if survival else (0, top))
+        axes.yaxis.set_label_coords(-0.33 / axes.get_position().width / figure.get_figwidth(), 0.5)
     return figure
 
 
 def _colours(count: int) -> Sequence[str]:
-    return _RISING[:: 1 if count > 3 else 2][:count]
+    return {2: _RISING[::4], 3: _RISING[::2]}.get(count, _RISING)[:count]
 
 
-def _curves(axes: Axes, groups: RiskGroups, survival: bool) -> None:
-    seen = groups.observed
-    for group, colour in enumerate(_colours(len(groups.sizes))):
-        followed = groups.at_risk[:, group] > 0
+def _curves(axes: Axes, view: GroupOutcomes, survival: bool) -> None:
+    curves, seen = view.curves, view.curves.observed
+    for group, colour in enumerate(_colours(len(curves.sizes))):
+        # One step past the last time with anyone at risk, to show how the curve ended.
+        followed = slice(np.count_nonzero(curves.at_risk[:, group]) + 1)
         sides = [side[followed, group] for side in (seen.value, seen.lower, seen.upper)]
         value, lower, upper = (1 - side if survival else side for side in sides)
-        times = groups.times[followed]
-        if len(groups.sizes) <= MOST_BANDS:
+        times, lost = view.axis.times[followed], curves.censored[followed, group] >= 0.5
+        if len(curves.sizes) <= MOST_BANDS:
             axes.fill_between(times, lower, upper, step="post", color=colour, alpha=0.15, lw=0)
-        axes.step(times, value, where="post", color=colour, linewidth=1.2)
-    axes.set(xlim=(0, groups.times[-1]), xticks=groups.times[groups.ticks])
+        axes.step(times, value, where="post", color=colour, linewidth=1.1)
+        axes.plot(times[lost], value[lost], "|", color=colour, markersize=3.6, markeredgewidth=0.45)
+    axes.set(xlim=(0, view.axis.times[-1]), xticks=view.axis.times[view.axis.ticks])
+    axes.xaxis.set_major_formatter("{x:g}")
     in_percent(axes.yaxis)
 
 
-def _numbers_at_risk(axes: Axes, groups: RiskGroups, names: Sequence[str], overhang: float) -> None:
+def _test(axes: Axes, view: GroupOutcomes, outcome: Outcome) -> None:
+    """In the corner that the curves reach last."""
+    if view.test.df:
+        said = f"{sentence_case(family_of(outcome).group_test)}\n{p_clause(view.test.p)}"
+        height, side = (0.03, "bottom") if outcome.kind == "survival" else (0.99, "top")
+        axes.text(0.03, height, said, transform=axes.transAxes, color=INK, size=7, va=side)
+
+
+def _numbers_at_risk(
+    axes: Axes, view: GroupOutcomes, names: Sequence[str], overhang: float, pitch: float
+) -> None:
     """The names double as the key. They end `overhang` inches left of time zero."""
 
     def write(time: float, row: int, text: str, colour: str, align: str, shift: float = 0) -> None:
-        place, offset = ("data", "axes fraction"), (72 * shift, -72 * (0.68 + _ROW_INCHES * row))
+        depth = _TABLE_TOP + pitch * (row + 0.5) - 0.075 if row >= 0 else _TABLE_TOP - 0.15
+        place, offset = ("data", "axes fraction"), (72 * shift, -72 * depth)
+        look: dict[str, Any] = {"color": colour, "size": 7, "ha": align, "va": "center"}
         axes.annotate(
-            text,
-            (time, 0),
-            offset,
-            place,
-            "offset points",
-            color=colour,
-            size=7,
-            ha=align,
-            va="center",
-            annotation_clip=False,
+            text, (time, 0), offset, place, "offset points", annotation_clip=False, **look
         )
 
     write(0, -1, "Number at risk", MUTED, "left")
     for group, (name, colour) in enumerate(zip(names, _colours(len(names)), strict=True)):
         write(0, group, name, colour, "right", -overhang)
-        for row in groups.ticks:
-            write(groups.times[row], group, whole(groups.at_risk[row, group]), colour, "center")
+        for row in view.axis.ticks:
+            at_risk = whole(view.curves.at_risk[row, group])
+            write(view.axis.times[row], group, at_risk, colour, "center")

@@ -1,31 +1,32 @@
 """How terms were chosen, and how much that choice and the risks move across resamples."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nomokit.evaluation.lasso_path import LassoPath
 from nomokit.evaluation.optimism import Stability
 from nomokit.fitting.lasso import Tuning
-from nomokit.output.figures.fonts import text_inches
-from nomokit.output.figures.labels import shortened
+from nomokit.output.figures.labels import folded, most_lines, widest
 from nomokit.output.figures.marks import (
     DASHED,
     REFERENCE,
     Entry,
     in_percent,
     key_beneath,
+    line_style,
     log_ticks,
 )
 from nomokit.output.figures.style import (
     ACCENT,
     FAINT,
-    HIGHLIGHT,
     INK,
-    PAGE_INCHES,
-    PALETTE,
+    MUTED,
     Margins,
+    journal_width,
     panels,
 )
 
@@ -33,49 +34,40 @@ _NAMED = 12
 _GREY = "#b4bcc9"
 
 
-def lasso_figure(tuning: Tuning, labels: Sequence[str]) -> Figure:
-    """The cross-validation curve, and each term's size along the path."""
-    figure, (curve, path) = panels(2, height=3.0)
+def lasso_figure(path: LassoPath) -> Figure:
+    """The cross-validation curve, and each coefficient along the path."""
+    tuning, ends = path.tuning, np.abs(path.coefficients[-1] * path.spreads)
+    named = [at for at in np.argsort(-ends)[:_NAMED].tolist() if ends[at] > 0]
+    figure, (curve, lines) = panels(2, height=3.2, margins=Margins(left=0.66, top=0.5))
     lower, upper = tuning.deviance - tuning.se, tuning.deviance + tuning.se
     curve.vlines(tuning.penalties, lower, upper, color=_GREY, linewidth=0.8)
     curve.plot(tuning.penalties, tuning.deviance, "o", color=ACCENT, markersize=2.2)
-    curve.set(title="Cross-validation", ylabel="Mean deviance (± 1 SE)")
-    _path_panel(path, tuning, labels)
-    # The names beside the path take their room from both panels.
-    for axes, left in ((curve, 0.58), (path, 3.65)):
-        box = axes.get_position()
-        axes.set_position((left / PAGE_INCHES, box.y0, 2.35 / PAGE_INCHES, box.height))
-        axes.yaxis.set_label_coords(-0.18, 0.5)
+    curve.set(ylabel="Mean deviance (± 1 SE)")
+    scaled, entries = path.coefficients * path.spreads, list[Entry]()
+    lines.plot(tuning.penalties, scaled, color=FAINT, linewidth=0.7)
+    for place, at in enumerate(named):
+        line = lines.plot(tuning.penalties, scaled[:, at], linewidth=1.1, **line_style(place))[0]
+        entries.append((line, path.titles[at]))
+    lines.set(ylabel="Coefficient × SD")
+    for axes in (curve, lines):
         marks = _penalty_axis(axes, tuning)
-    key_beneath(figure, marks)
+    key_beneath(figure, [*marks, *entries])
     return figure
 
 
-def _path_panel(axes: Axes, tuning: Tuning, labels: Sequence[str]) -> None:
-    """The largest terms are named, each as near its curve's end as its neighbours allow."""
-    ends = tuning.sizes[-1]
-    named = [term for term in np.argsort(-ends)[:_NAMED] if ends[term] > 0]
-    axes.plot(tuning.penalties, tuning.sizes[:, ends > 0], color=FAINT, linewidth=0.7)
-    top = height = 1.05 * max(tuning.sizes.max(), 1e-6)
-    beside = axes.get_yaxis_transform()
-    for rank, (term, colour) in enumerate(zip(named, PALETTE * 2, strict=False)):
-        axes.plot(tuning.penalties, tuning.sizes[:, term], color=colour, linewidth=1.1)
-        height = max(min(ends[term], height - top / 20), (len(named) - rank - 0.5) * top / 20)
-        name = shortened(labels[term], 1.12, 7)
-        axes.text(1.02, height, name, transform=beside, color=colour, size=7, va="center")
-    axes.set(title="Path", ylabel="Size of the term's effect (SD)", ylim=(0, top))
-
-
 def _penalty_axis(axes: Axes, tuning: Tuning) -> list[Entry]:
+    """Along the top runs the number of terms that are in the model."""
     high, low = tuning.penalties[0] * 1.05, tuning.penalties[-1] / 1.03
     axes.set(xscale="log", xlabel="Penalty λ", xlim=(high, low))
     log_ticks(axes.xaxis, low, high)
-    if len(ticks := [tick for tick in axes.get_xticks() if low <= tick <= high]) > 5:
-        axes.set_xticks(ticks[::2])
-    marked = ((tuning.within_one_se, HIGHLIGHT, "λ.1se"), (tuning.best, INK, "λ.min"))
+    above: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "size": 7, "ha": "center"}
+    for at in np.unique(np.linspace(0, len(tuning.penalties) - 1, 9).round().astype(int)).tolist():
+        axes.text(tuning.penalties[at], 1.02, str(np.count_nonzero(tuning.sizes[at])), **above)
+    axes.text(np.sqrt(high * low), 1.095, "Terms in the model", color=MUTED, **above)
+    marked = ((tuning.within_one_se, MUTED, DASHED, "λ.1se"), (tuning.best, INK, "solid", "λ.min"))
     return [
-        (axes.axvline(tuning.penalties[at], color=colour, linewidth=0.8, linestyle=DASHED), name)
-        for at, colour, name in marked
+        (axes.axvline(tuning.penalties[at], color=colour, linewidth=0.7, linestyle=style), name)
+        for at, colour, style, name in marked
     ]
 
 
@@ -83,10 +75,11 @@ def frequency_figure(
     labels: Sequence[str], shares: Sequence[float], kept: Sequence[bool]
 ) -> Figure:
     """One bar a term, in the order given."""
-    names = [shortened(label, 2.2, 8) for label in labels]
-    left = 0.2 + max(text_inches(name, 8) for name in names)
+    names = [folded(label, 2.8, 8, 3) for label in labels]
+    left, pitch = 0.2 + widest(names, 8), 0.06 + 0.13 * most_lines(names)
     margins = Margins(left=left, right=0.25, top=0.1)
-    figure, (axes,) = panels(width=left + 3.0, height=0.19 * len(names) + 0.6, margins=margins)
+    width, height = journal_width(left + 2.6), pitch * len(names) + 0.6
+    figure, (axes,) = panels(width=width, height=height, margins=margins)
     axes.barh(range(len(names)), shares, 0.66, color=[ACCENT if each else _GREY for each in kept])
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
+from string import ascii_uppercase
 from typing import Any
 
 import matplotlib as mpl
@@ -23,7 +24,8 @@ INK, MUTED, FAINT = "#1c2430", "#667085", "#dde2e9"
 PALETTE = ("#1f5fa8", "#d1600f", "#1b8a6b", "#a8478f", "#8a6d1a", "#4ba3d8", "#5b6472")
 """Series colours, told apart under the common forms of colour blindness."""
 ACCENT, HIGHLIGHT = PALETTE[0], PALETTE[1]
-COLUMN_INCHES, PAGE_INCHES = 3.5, 7.2
+COLUMN_INCHES, MIDDLE_INCHES, PAGE_INCHES = 3.5, 5.35, 7.2
+"""A journal's widths: 89, 136 and 183 mm."""
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": 8,
@@ -54,6 +56,7 @@ _SETTINGS: dict[Any, Any] = {
 _DEFAULTS: dict[Any, Any] = {
     key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"
 }
+_LETTER: dict[str, Any] = {"size": 10, "weight": "bold", "annotation_clip": False}
 _DRAWING = threading.RLock()
 _MISSING_GLYPH = re.compile("(?s)Glyph .* missing from|Matplotlib currently does not")
 
@@ -142,7 +145,7 @@ def panels(
     height: float = 3.0,
     margins: Margins | None = None,
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` panels in reading order, at fixed margins and with no layout engine.
+    """A figure of lettered panels in reading order, at fixed margins and with no layout engine.
 
     `width` is the whole figure's: by default a journal's column for one panel and its page for
     more. `height` is that of one row. Call it, and draw, inside `house_style()`. To stay quick,
@@ -163,4 +166,12 @@ def panels(
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         made.append(axes)
+    for axes, letter in zip(made if count > 1 else (), ascii_uppercase, strict=False):
+        offset = (72 * (0.06 - margins.left), 6)
+        axes.annotate(letter, (0, 1), offset, "axes fraction", "offset points", **_LETTER)
     return figure, made
+
+
+def journal_width(inches: float) -> float:
+    """The narrowest of a journal's widths that holds this much."""
+    return next((each for each in (COLUMN_INCHES, MIDDLE_INCHES) if inches <= each), PAGE_INCHES)

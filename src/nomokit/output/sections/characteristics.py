@@ -13,20 +13,21 @@ Summaries = Sequence[Predictor | None]
 
 def as_levels(summaries: Summaries) -> Summaries:
     """A column of only 0 and 1 is counted like a category, as its quartiles would say little."""
-    if not all(_is_indicator(each) for each in summaries if each):
+    if not all(isinstance(each, Numeric) and _is_indicator(each) for each in summaries if each):
         return summaries
     return [
-        Categorical(each.name, ("0", "1"), each.title, (1 - each.mean, each.mean))
+        Categorical(
+            each.name, each.two_levels or ("0", "1"), each.title, (1 - each.mean, each.mean)
+        )
         if isinstance(each, Numeric) and each.mean is not None
         else None
         for each in summaries
     ]
 
 
-def _is_indicator(summary: Predictor) -> bool:
-    if not isinstance(summary, Numeric) or summary.mean is None or summary.range is None:
-        return False
-    return summary.whole and set(summary.range) <= {0, 1}
+def _is_indicator(summary: Numeric) -> bool:
+    """One group may hold only the zeros, or only the ones."""
+    return summary.mean is not None and summary.whole and {*(summary.range or [2])} <= {0, 1}
 
 
 def decimals_for(summaries: Summaries) -> int:

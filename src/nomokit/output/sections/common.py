@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nomokit.arrays import Columns
 from nomokit.model.design import Design
 from nomokit.model.model import Model
-from nomokit.output.document.structure import Callout, verdict_blocks
+from nomokit.output.document.structure import Callout, Picture, verdict_blocks
 from nomokit.output.sections.nomogram import nomogram_part
 from nomokit.output.sections.part import Part
 from nomokit.output.sections.summary import Summary
@@ -19,8 +19,13 @@ def verdict_part(summary: Summary, findings: Sequence[Problem]) -> Part:
 
 
 def drawing_part(
-    model: Model, columns: Columns, options: NomogramOptions, candidates: Design | None = None
+    model: Model,
+    columns: Columns,
+    options: NomogramOptions,
+    candidates: Design | None = None,
+    heading: str = "",
 ) -> Part:
     own = {predictor.name: columns[predictor.name] for predictor in model.design.inputs}
-    drawn = nomogram_part(model, own, options, candidates)
-    return Part(drawn.section.title, drawn.section.blocks, drawn.tables)
+    drawn = nomogram_part(model, own, options, candidates, heading)
+    pictures = [block for block in drawn.section.blocks if isinstance(block, Picture)]
+    return Part(drawn.section.title, drawn.section.blocks, drawn.tables, {"nomogram": pictures})

@@ -9,16 +9,17 @@ from pandas import DataFrame
 from nomokit.evaluation.impact import impacts
 from nomokit.metrics.assessment import AtHorizon
 from nomokit.metrics.decisions import Cutoff
+from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document import cells
 from nomokit.output.document.structure import Block, Picture, Table
 from nomokit.output.figures.curves import decision_figure
+from nomokit.output.sections.grids import grids
 from nomokit.output.sections.part import (
+    Cohorts,
     Part,
     Series,
-    at_horizon,
     cut_short,
-    pages,
     spread,
 )
 from nomokit.spec.study import StudySpec
@@ -39,44 +40,41 @@ View = tuple[Series, AtHorizon]
 
 
 def decisions_part(
-    drawn: Sequence[Series], outcome: Outcome, spec: StudySpec, shared: bool
+    drawn: Sequence[Series], cohorts: Cohorts, outcome: Outcome, spec: StudySpec
 ) -> Part:
-    """`shared` says that the series are models on one cohort, whose curves share a panel."""
-    views = [(each, at) for each in drawn for at in each.assessment.horizons if at.decision]
-    blocks = _curve_pictures(drawn, outcome, shared)
-    if any(at.cutoffs for _, at in views):
-        blocks += [*_cutoff_tables(views, outcome), _impact_table(views, outcome, spec)]
+    """The tables are of the `drawn` series. What nobody asked for is in the CSV files alone."""
+    views, asked = _views(drawn), spec.decisions
+    curves = _curve_pictures(cohorts, outcome)
+    blocks, counted = list[Block](curves), any(at.cutoffs for _, at in views)
+    priced = bool(asked.volume or asked.cost or asked.complications)
+    cutoffs = (
+        _cutoff_tables(views, outcome) if counted and (asked.given() or not outcome.timed) else []
+    )
+    blocks += cutoffs
+    if counted and (priced or (asked.thresholds and not outcome.timed)):
+        blocks.append(_impact_table(views, outcome, spec))
     tables = {
-        "decision_curve": _benefit_frame(views),
+        "decision_curve": _benefit_frame(_views([s for own in cohorts.values() for s in own])),
         "cutoffs": _cutoffs_frame(views),
         "impact": _impact_frame(views, spec),
     }
-    return Part("Decisions", blocks, tables)
+    return Part("Decisions", blocks, tables, {"decision-curve": curves, "cutoffs": cutoffs[:1]})
 
 
-def _curve_pictures(drawn: Sequence[Series], outcome: Outcome, shared: bool) -> list[Block]:
-    panels: dict[tuple[str, float | None], dict[str, AtHorizon]] = {}
-    for each in drawn:
-        cohort, model = ("", each.label) if shared else (each.label, "Model")
-        for at in each.assessment.horizons:
-            panels.setdefault((cohort, at.horizon), {})[model] = at
+def _views(series: Sequence[Series]) -> list[View]:
+    return [(each, at) for each in series for at in each.assessment.horizons if at.decision]
+
+
+def _curve_pictures(cohorts: Cohorts, outcome: Outcome) -> list[Picture]:
     caption = (
         "Decision curves, with 95% bands. Net benefit is the share of patients rightly treated, "
         "less the share needlessly treated multiplied by the odds of the threshold."
     )
-    if any(
-        at.decision and at.decision.corrected
-        for at in drawn[-1 if shared else 0].assessment.horizons
-    ):
+    if any(s.assessment.role is Role.CORRECTED for own in cohorts.values() for s in own):
         caption += " On a model's own patients, the curve and band are corrected for optimism."
-    views = [
-        (cohort, models)
-        for (cohort, _), models in panels.items()
-        if any(at.decision for at in models.values())
-    ]
     return [
-        Picture(name, caption, partial(decision_figure, page, outcome))
-        for name, page in pages("decision-curve", views)
+        Picture(name, caption, partial(decision_figure, grid))
+        for name, grid in grids("decision-curve", cohorts, outcome, lambda at: at.decision)
     ]
 
 
@@ -90,7 +88,7 @@ def _grouped(
 ) -> list[Sequence[str]]:
     rows: list[Sequence[str]] = []
     for each, at in views:
-        when = at_horizon(outcome, at.horizon, ", ")
+        when = outcome.when(at.horizon, ", ")
         rows += [[each.label + when]] * (len(views) > 1 or bool(when))
         rows += [[_name(cutoff), *row] for cutoff in at.cutoffs for row in rows_of(cutoff.honest)]
     return rows

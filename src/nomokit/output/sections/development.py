@@ -1,22 +1,31 @@
 """The report of `develop`."""
 
+from dataclasses import replace
+
+from nomokit.evaluation.testing import Validation
 from nomokit.families.family import family_of
 from nomokit.metrics.roles import Role
+from nomokit.model.terms import Lookup
 from nomokit.output.document.structure import Bundle
 from nomokit.output.sections import methods, transport
 from nomokit.output.sections.checklist import checklist_part
 from nomokit.output.sections.common import drawing_part, verdict_part
+from nomokit.output.sections.comparison import comparison_part
 from nomokit.output.sections.decisions import decisions_part
 from nomokit.output.sections.effects import model_part
-from nomokit.output.sections.part import Part, Series, bundle
+from nomokit.output.sections.extras import extras_part
+from nomokit.output.sections.methods import Methods
+from nomokit.output.sections.paper.development import development_paper
+from nomokit.output.sections.part import Part, bundle
 from nomokit.output.sections.patients import patients_part
 from nomokit.output.sections.performance import performance_part
+from nomokit.output.sections.references import References, Source
 from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.selection import selection_part
 from nomokit.output.sections.subgroups import centres_part, subgroups_part
 from nomokit.output.sections.summary import development_summary
 from nomokit.studies.develop import Developed
-from nomokit.studies.validate import Validation
+from nomokit.studies.rivals import Rival
 from nomokit.wording import count, listing, sentence_case
 
 _IGNORED = (
@@ -26,6 +35,10 @@ _IGNORED = (
 _ALL_FOLLOW_UP = (
     "All follow-up was used, as there was no evidence that effects differ after the last horizon."
 )
+_PAIRED = (
+    "Differences in discrimination, Brier score and net benefit were tested in pairs, on the same "
+    "patients."
+)
 _SHRUNK = (
     "The shrinkage factor is the bootstrap's slope. Resamples reused it, so the corrected slope "
     "is no independent test of it."
@@ -34,37 +47,37 @@ _SHRUNK = (
 
 def development_bundle(study: Developed, command: str) -> Bundle:
     model, spec, summary = study.model, study.spec, development_summary(study)
-    outcome, tested = model.outcome, summary.series[len(summary.series) - len(study.tests) :]
-    drawn = [Series("Development", study.internal.honest, summary.series[0].model), *tested]
-    tests = {each.label: test for each, test in zip(tested, study.tests, strict=True)}
+    outcome, main, cohorts = model.outcome, summary.main, summary.cohorts
+    tests = {each.label: test for each, test in zip(main[1:], study.tests, strict=True)}
     external = {label: test for label, test in tests.items() if test in _external(study)}
     subgroups = {"Development, apparent": study.internal.subgroups}
     subgroups |= {label: test.subgroups for label, test in tests.items()}
-    caveat = _IGNORED * study.recipe.selects
+    caveat, names = (
+        _IGNORED * study.recipe.selects,
+        {spec.model_name: cohorts["Development"][0].label},
+    )
+    written, univariable = _methods(study), {"Univariable": study.univariable}
     parts = [
         verdict_part(summary, study.findings),
         drawing_part(model, study.columns, spec.drawing, study.candidates),
         _patients(study),
-        model_part(
-            model,
-            study.effects,
-            {"Univariable": study.univariable},
-            "Multivariable",
-            study.hazards,
-            caveat,
-        ),
-        performance_part(summary.series, drawn, outcome),
+        model_part(model, study.effects, univariable, "Multivariable", study.hazards, caveat),
+        performance_part(summary.series, cohorts, outcome, spec.drawing),
+        comparison_part(study.comparisons, names, outcome),
+        risk_groups_part(main, outcome),
         selection_part(study),
-        decisions_part(drawn, outcome, spec, shared=False),
-        risk_groups_part(drawn, outcome, spec),
+        decisions_part(main, cohorts, outcome, spec),
         transport.case_mix_part(external),
         transport.refit_part(external),
         subgroups_part(subgroups, outcome),
         centres_part(study.centres, outcome),
-        methods.methods_part(_methods(study), command, spec.analysis.seed),
+        extras_part(main, study.comparisons, names, study.inflation, outcome),
+        methods.methods_part(written, command, spec.analysis.seed),
     ]
+    parts.append(checklist_part(parts))
     subtitle = f"{sentence_case(family_of(outcome).regression)}, on {study.flow.name}"
-    return bundle(summary.title, subtitle, [*parts, checklist_part(parts)], model)
+    paper = development_paper(study, summary, written, parts)
+    return replace(bundle(summary.title, subtitle, parts, model), paper=paper)
 
 
 def _external(study: Developed) -> list[Validation]:
@@ -74,33 +87,72 @@ def _external(study: Developed) -> list[Validation]:
 def _patients(study: Developed) -> Part:
     flows = [study.flow, *(test.flow for test in _external(study))]
     described = {
-        "outcome": study.by_outcome,
         "cohort": study.by_cohort,
+        "outcome": study.by_outcome,
         "completeness": study.incomplete,
     }
     whose = "development patients" if study.tests else "patients"
     return patients_part(flows, described, study.model.outcome, whose)
 
 
-def _methods(study: Developed) -> list[list[str]]:
-    model, spec = study.model, study.spec
+def _methods(study: Developed) -> Methods:
+    model, spec, sources = study.model, study.spec, References()
     patients = [
-        methods.on_rows(study.flow, study.internal.patients, "all the candidate terms"),
-        methods.on_outcome(model.outcome, model.horizons),
+        methods.on_rows(study.flow, study.internal.patients, "all the candidate terms", sources)
     ]
     if spec.testing.holds_out:
         patients.append(f"{_held_out(spec.testing.holdout)} and used for nothing but testing.")
         held = study.tests[0].patients
         patients += ["Held-out patients were imputed apart, with the model's terms."] * held.imputed
-    fitting = [methods.on_terms(study.candidates), methods.on_history(model.origin.history)]
-    if study.recipe.late and not study.follow_up_used:
-        fitting.append(_ALL_FOLLOW_UP)
+    fitted_by = sources.cite(
+        Source.FINE * (model.outcome.kind == "competing"), Source.TIBSHIRANI * study.recipe.lasso
+    )
+    fitting = [
+        methods.on_history(model.origin.history).removesuffix(".") + f"{fitted_by}.",
+        _ALL_FOLLOW_UP * bool(study.recipe.late and not study.follow_up_used),
+        study.adequacy.message.removesuffix(".") + f"{sources.cite(Source.RILEY)}.",
+    ]
     judging = [
-        methods.on_metrics(model.outcome, [study.internal.apparent]),
-        methods.on_bootstrap(study.internal, _repeated_steps(study)),
+        methods.on_metrics(model.outcome, [study.internal.apparent], sources),
+        methods.on_bootstrap(study.internal, _repeated_steps(study), sources),
         _SHRUNK * spec.testing.shrink,
     ]
-    return [patients, [*fitting, study.adequacy.message], judging, _elsewhere(study)]
+    thirds = "to divide the development patients about equally, at whole numbers of total points"
+    topics = {
+        "Patients": patients,
+        "Outcome and predictors": [
+            methods.on_outcome(model.outcome, model.horizons),
+            methods.on_terms(study.candidates),
+        ],
+        "Model": fitting,
+        "Performance": judging,
+        "Other patients": _elsewhere(study, sources),
+        "Comparisons and risk groups": [
+            *map(_on_rival, study.rivals),
+            _PAIRED * bool(study.rivals),
+            methods.on_groups(study.review.groups, thirds, model.outcome, spec, sources),
+            methods.on_extras(spec, sources),
+        ],
+    }
+    return Methods(topics, sources)
+
+
+def _on_rival(rival: Rival) -> str:
+    if rival.published:
+        return f"The model was compared with {rival.name}, applied unchanged."
+    design = rival.model.design
+    terms = (
+        "the same selection among its candidates"
+        if rival.selects
+        else f"the terms {listing(design.titles, 30)}"
+    )
+    if any(isinstance(basis.shape, Lookup) for term in design.terms for basis in term.bases):
+        terms = f"the normal scores of {design.inputs[0].title}"
+    again = ", and again in each of the same resamples" * bool(rival.internal.bootstrap)
+    return (
+        f"The model was compared with {rival.name}: a model with {terms}, fitted to the same"
+        f" patients{again}."
+    )
 
 
 def _held_out(holdout: float | str | None) -> str:
@@ -122,13 +174,14 @@ def _repeated_steps(study: Developed) -> list[str]:
     return [step for step, did in ran.items() if did]
 
 
-def _elsewhere(study: Developed) -> list[str]:
+def _elsewhere(study: Developed, sources: References) -> list[str]:
     said = []
     if external := _external(study):
         names = listing(test.assessment.name for test in external)
         said.append(f"The model was then applied, unchanged, to {names}.")
         said += [
-            methods.on_rows(test.flow, test.patients, "the model's terms") for test in external
+            methods.on_rows(test.flow, test.patients, "the model's terms", sources)
+            for test in external
         ]
     if study.centres:
         said.append(

@@ -19,8 +19,8 @@ from nomokit.output.figures.effects import (
     effects_figure,
     hazards_figure,
 )
-from nomokit.output.sections.part import Part, cut_short, pages, term_titles
-from nomokit.output.sections.ratios import ratio_blocks, ratios_frame
+from nomokit.output.sections.part import Part, cut_short, pages
+from nomokit.output.sections.ratios import ratios_frame, ratios_pictures, ratios_table
 from nomokit.wording import listing
 
 
@@ -43,11 +43,20 @@ def model_part(
     """`beside` holds other ratios to set before the model's, which go by the name `own`."""
     ratio, series = family_of(model.outcome).ratio, {**beside, own: effects.ratios}
     tests, note = _tests(model, effects, hazards), model.origin.no_interval or caveat
-    about = f"from the {listing(name.lower() for name in series if series[name])} "
-    about += "models" if all(series.values()) or not series[own] else "model"
+    series = {name: found for name, found in series.items() if found}
+    caption = f"{ratio}s from the {listing(map(str.lower, series))} model{'s' * (len(series) > 1)}"
+    table = (
+        [ratios_table("ratios", series, caption, note if own in series else "")] if series else []
+    )
+    drawn = {own: effects.ratios} if effects.ratios else {}
     blocks: list[Block] = [
         Paragraph(" ".join(model.origin.history)),
-        *ratio_blocks("ratios", series, ratio, about, note if series[own] else ""),
+        *table,
+        *(
+            ratios_pictures("ratios", drawn, ratio, f"{ratio}s of the {own.lower()} model")
+            if drawn
+            else []
+        ),
         *([_tests_table(tests, hazards)] if tests else []),
         *_curve_pictures(model, effects, ratio),
         *([_hazards_picture(model, hazards)] if hazards else []),
@@ -59,7 +68,7 @@ def model_part(
         "ratios": ratios_frame(series),
         "tests": _tests_frame(tests),
     }
-    return Part("The model", blocks, tables)
+    return Part("The model", blocks, tables, {"ratios": table})
 
 
 def _curve_pictures(model: Model, effects: Effects, ratio: str) -> list[Picture]:
@@ -81,12 +90,12 @@ def _hazards_picture(model: Model, hazards: Proportionality) -> Picture:
     )
     if len(hazards.terms) > MOST_PANELS:
         caption += f" The {MOST_PANELS} terms with the smallest p are shown."
-    draw = partial(hazards_figure, hazards, term_titles(model.design), model.outcome)
+    draw = partial(hazards_figure, hazards, model.design.titles, model.outcome)
     return Picture("proportional-hazards", caption, draw)
 
 
 def _tests(model: Model, effects: Effects, hazards: Proportionality | None) -> list[_Tested]:
-    rows, titles = [], term_titles(model.design)
+    rows, titles = [], model.design.titles
     for at, each in enumerate(effects.tests):
         tests = {
             "whole": each.whole,

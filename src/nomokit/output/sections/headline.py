@@ -5,11 +5,10 @@ from nomokit.metrics.assessment import Assessment
 from nomokit.metrics.catalogue import METRICS
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import UNKNOWN, with_interval
-from nomokit.output.sections.part import at_horizon
 
 
 def headline_header(outcome: Outcome, last_horizon: float | None) -> list[str]:
-    when = at_horizon(outcome, last_horizon)
+    when = outcome.when(last_horizon)
     return [
         METRICS[each].label + when for each in (family_of(outcome).headline, "slope", "oe_ratio")
     ]

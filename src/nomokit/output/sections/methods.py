@@ -1,9 +1,11 @@
 """The methods, written from what ran."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from nomokit.cohort.cohort import Cause, Exclusion
 from nomokit.evaluation.describing import Flow
+from nomokit.evaluation.grouping import GroupOutcomes
 from nomokit.evaluation.optimism import Internal
 from nomokit.evaluation.patients import Patients
 from nomokit.families.family import family_of
@@ -16,12 +18,13 @@ from nomokit.model.terms import LinearSpline, Spline
 from nomokit.output.document.structure import Paragraph
 from nomokit.output.sections.part import (
     Part,
-    lower_first,
-    term_titles,
 )
 from nomokit.output.sections.provenance import provenance
-from nomokit.wording import count, listing, number
+from nomokit.output.sections.references import References, Source
+from nomokit.spec.study import StudySpec
+from nomokit.wording import count, listing, lower_first, number
 
+_TIMED = (Source.HARRELL, Source.UNO, Source.BLANCHE)
 _APART = {
     Ending.LATE: "events after the last horizon",
     Ending.COMPETING: "the competing event",
@@ -29,11 +32,23 @@ _APART = {
 }
 
 
-def methods_part(paragraphs: Sequence[Sequence[str]], command: str, seed: int) -> Part:
-    texts = (" ".join(filter(None, sentences)) for sentences in paragraphs)
-    return Part(
-        "Methods", [*(Paragraph(text) for text in texts if text), *provenance(command, seed)]
-    )
+@dataclass(frozen=True, eq=False)
+class Methods:
+    """Sentences under each heading, and the sources that they cite."""
+
+    topics: Mapping[str, Sequence[str]]
+    references: References
+
+    @property
+    def paragraphs(self) -> dict[str, Paragraph]:
+        texts = {topic: " ".join(filter(None, own)) for topic, own in self.topics.items()}
+        return {topic: Paragraph(text) for topic, text in texts.items() if text}
+
+
+def methods_part(methods: Methods, command: str, seed: int | None) -> Part:
+    said, sources = list(methods.paragraphs.values()), methods.references.listed
+    blocks = [*said, *provenance(command, seed), *sources]
+    return Part("Methods", blocks, exhibits={"methods": [*said, *sources]})
 
 
 def on_outcome(outcome: Outcome, horizons: Sequence[float]) -> str:
@@ -52,7 +67,7 @@ def on_outcome(outcome: Outcome, horizons: Sequence[float]) -> str:
     return f"{said} Predictions were made at {spans}." if horizons else said
 
 
-def on_rows(flow: Flow, patients: Patients, terms: str) -> str:
+def on_rows(flow: Flow, patients: Patients, terms: str, sources: References) -> str:
     """`terms` names those whose likelihood guided any imputation."""
     lost = [_on_exclusion(each) for each in flow.exclusions if each.patients]
     size, events = count(flow.used.patients, "patient"), count(flow.used.events, "event")
@@ -60,7 +75,9 @@ def on_rows(flow: Flow, patients: Patients, terms: str) -> str:
     if lost:
         read = f"Of {count(flow.read, 'row')} in {flow.name}"
         said = f"{read}, {listing(lost, len(lost))}, leaving {size} with {events}."
-    return " ".join(filter(None, [said, _on_imputation(patients, terms), _on_losses(patients)]))
+    return " ".join(
+        filter(None, [said, _on_imputation(patients, terms, sources), _on_losses(patients)])
+    )
 
 
 def _on_exclusion(exclusion: Exclusion) -> str:
@@ -73,7 +90,7 @@ def _on_exclusion(exclusion: Exclusion) -> str:
     return f"{size:,} {'was' if size == 1 else 'were'} excluded as “{exclusion.reason}” ({among})"
 
 
-def _on_imputation(patients: Patients, terms: str) -> str:
+def _on_imputation(patients: Patients, terms: str, sources: References) -> str:
     if (done := patients.imputation) is None:
         return ""
     imputer, regression = done.imputer, family_of(patients.cohort.outcome).model
@@ -85,8 +102,8 @@ def _on_imputation(patients: Patients, terms: str) -> str:
     apart = " As the events were few, the weaker terms entered that model one at a time."
     return (
         f"Missing predictors in {count(done.patients, 'patient')} were imputed "
-        f"{len(patients.completed)} times, by chained equations compatible with the model "
-        "(Bartlett and others, 2015). Values were proposed from the other predictors (numbers "
+        f"{len(patients.completed)} times, by chained equations compatible with the model"
+        f"{sources.cite(Source.BARTLETT)}. Values were proposed from the other predictors (numbers "
         "by local residual draws on normal scores; levels by logistic regressions), and "
         f"chosen by the likelihood of the outcome under a {regression} model of {terms}."
         f"{apart * (len(imputer.joint) < len(imputer.z))}{helped} "
@@ -112,34 +129,37 @@ def on_history(history: Sequence[str]) -> str:
 
 def on_terms(design: Design) -> str:
     said = (
-        f"The candidate terms were {listing(term_titles(design), 30)}, "
+        f"The candidate terms were {listing(design.titles, 30)}, "
         f"with {count(len(design.names), 'parameter')}."
     )
     for kind, words in ((Spline, "Restricted cubic"), (LinearSpline, "Linear")):
         splines = {
             f"{b.subject} (knots at {listing((number(k, 4) for k in b.shape.knots), 20)})": None
             for term in design.terms
-            for b in term.bases
+            for b in design.labelled(term).bases
             if isinstance(b.shape, kind)
         }
         said += f" {words} splines were used for {listing(splines, 12)}." if splines else ""
     return said
 
 
-def on_metrics(outcome: Outcome, judged: Sequence[Assessment]) -> str:
+def on_metrics(outcome: Outcome, judged: Sequence[Assessment], sources: References) -> str:
     kind = family_of(outcome)
     ranks = [
         METRICS[m].label for m in (*kind.overall, *kind.at_horizon) if METRICS[m].is_concordance
     ]
     said = (
-        f"Discrimination was measured by {listing(ranks).replace('AUC', 'the AUC')}. {kind.method}"
+        f"Discrimination was measured by {listing(ranks).replace('AUC', 'the AUC')}"
+        f"{sources.cite(*(_TIMED if outcome.timed else [Source.DELONG]))}. {kind.method}"
     )
     if outcome.timed:
-        said += " The verdict rests on follow-up up to the last horizon."
+        said += " Judgements rest on follow-up up to the last horizon."
     shapes = {
-        "a curve from a restricted cubic spline of the predicted risk"
-        if len(curves.risks)
-        else "the observed risk at each distinct predicted risk"
+        (
+            "a curve from a restricted cubic spline of the predicted risk"
+            if len(curves.risks)
+            else "the observed risk at each distinct predicted risk"
+        )
         for each in judged
         if (curves := each.horizons[-1].calibration)
     }
@@ -149,11 +169,11 @@ def on_metrics(outcome: Outcome, judged: Sequence[Assessment]) -> str:
         f"{said} Calibration was assessed by O/E, calibration-in-the-large, "
         "the calibration slope, and "
         f"{listing(sorted(shapes), last='or')}, from which the integrated calibration index (ICI) "
-        "was taken. Clinical usefulness was assessed by net benefit."
+        f"was taken. Clinical usefulness was assessed by net benefit{sources.cite(Source.VICKERS)}."
     )
 
 
-def on_bootstrap(internal: Internal, steps: Sequence[str]) -> str:
+def on_bootstrap(internal: Internal, steps: Sequence[str], sources: References) -> str:
     if internal.bootstrap is None:
         return "No correction was made for optimism."
     found = internal.bootstrap
@@ -162,17 +182,44 @@ def on_bootstrap(internal: Internal, steps: Sequence[str]) -> str:
         said += " Each also chose Youden's cut-off again."
     if found.method == "optimism":
         return (
-            f"{said} Optimism was the mean difference between performance in the resample and in "
-            "the original patients (Harrell's bootstrap). Corrected intervals are the apparent "
-            "intervals moved by the optimism, so they are too narrow in small samples."
+            f"{said} Optimism was the mean difference between performance in the resample and in"
+            f" the original patients (Harrell's bootstrap){sources.cite(Source.HARRELL)}. Corrected"
+            " intervals are the apparent intervals moved by the optimism, so they are too narrow"
+            " in small samples."
         )
     apart = ", who were imputed apart" * internal.patients.imputed
     empty = 0 < found.empty < found.resamples
     return (
         f"{said} Its model was scored on the patients whom it left out{apart}, and performance "
-        "was corrected by the .632+ bootstrap (Efron and Tibshirani, 1997); the calibration slope "
+        f"was corrected by the .632+ bootstrap{sources.cite(Source.EFRON)}; the calibration slope "
         "was lowered towards its out-of-bag median, and observed risks tilted with it. Corrected "
         "intervals blend the apparent variance with that of the out-of-bag scores."
         + " Resamples counted only if, like the model, they kept some term or none."
         * empty
     )
+
+
+def on_groups(
+    found: GroupOutcomes | None, how: str, outcome: Outcome, spec: StudySpec, sources: References
+) -> str:
+    """`how` says where their cut-offs came from, unless those were stated."""
+    if found is None:
+        return ""
+    family, stated = family_of(outcome), spec.drawing.risk_groups or spec.drawing.risk_points
+    gray = sources.cite(Source.GRAY) if outcome.kind == "competing" else ""
+    return (
+        f"Risk groups were set {'at cut-offs that were given beforehand' if stated else how}, and "
+        f"compared by {'' if gray else 'the '}{family.group_test}{gray} and by {family.ratio}s."
+    )
+
+
+def on_extras(spec: StudySpec, sources: References) -> str:
+    words = {
+        "nri": "the net reclassification improvement",
+        "idi": "the integrated discrimination improvement",
+        "vif": "variance inflation factors",
+        "hosmer-lemeshow": "the Hosmer-Lemeshow test",
+    }
+    asked = [text for key, text in words.items() if key in spec.report.extras]
+    cited = sources.cite(Source.PENCINA) if {"nri", "idi"} & {*spec.report.extras} else ""
+    return f"The supplement also gives {listing(asked)}{cited}." * bool(asked)

@@ -46,6 +46,7 @@ def nomogram_part(
     columns: Columns | None,
     options: NomogramOptions,
     candidates: Design | None = None,
+    heading: str = "",
 ) -> NomogramPart:
     """The section and its tables; or, for a model that cannot be drawn, a section that says why.
 
@@ -58,7 +59,10 @@ def nomogram_part(
     except (ModelError, LimitError) as error:
         return NomogramPart(Section(TITLE, [Paragraph(f"No nomogram is drawn. {error}")]), {})
     patient = _patient(model, scale, options, candidates)
-    layout, card = lay_out(model, scale, options, patient), score_card(model, scale)
+    layout, card = (
+        lay_out(model, scale, options, patient, heading=heading),
+        score_card(model, scale),
+    )
     chart = layout.chart
     frames = {"points": tables.points_frame(chart), "score_card": tables.card_frame(card)}
     blocks: list[Block] = [

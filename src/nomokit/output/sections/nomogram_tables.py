@@ -16,9 +16,8 @@ from nomokit.nomography.rounding import tick_text
 from nomokit.nomography.score_card import ScoreCard
 from nomokit.output.document.cells import decimal, percent
 from nomokit.output.document.structure import Table
-from nomokit.output.figures.nomogram.captions import group_title, risk_title
-from nomokit.output.figures.nomogram.lettering import NO_BREAK
-from nomokit.wording import number
+from nomokit.output.figures.nomogram.captions import GROUP_TITLE, risk_title
+from nomokit.wording import NO_BREAK, number, typeset
 
 MOST_COLUMNS = 9
 MOST_TOTALS = 48
@@ -28,7 +27,7 @@ def patient_table(chart: Chart, patient: WorkedPatient) -> Table:
     model, rows = chart.model, []
     for effect, points in zip(chart.scale.effects, patient.points, strict=True):
         values = (patient.text(domain.predictor) for domain in effect.domains)
-        rows.append([effect.title, "; ".join(values), decimal(points, 1)])
+        rows.append([effect.title, typeset("; ".join(values)), decimal(points, 1)])
     rows.append(["Total points", "", decimal(patient.total, 1)])
     for horizon, risk in zip(model.risk_horizons, patient.risks, strict=True):
         rows.append([risk_title(model, horizon), percent(risk), ""])
@@ -67,10 +66,7 @@ def total_tables(chart: Chart) -> list[Table]:
     totals = totals[:: ceil(len(totals) / MOST_TOTALS)]
     risks = _risk_cells(chart.model, chart.scale.linear_predictor(totals))
     rows = [[tick_text(total), *cells] for total, cells in zip(totals.tolist(), risks, strict=True)]
-    groups = (
-        f"{g.label}, {decimal(g.start, 1)} to {decimal(g.stop, 1)} points" for g in chart.groups
-    )
-    note = f"{group_title(chart.model)}: {'; '.join(groups)}." if chart.groups else ""
+    note = f"{GROUP_TITLE}: {'; '.join(g.label for g in chart.groups)}." * bool(chart.groups)
     return [_risk_table("From total points to risk.", "Points", chart.model, rows, note)]
 
 
@@ -128,9 +124,9 @@ def _listed(
     """One axis in one row. A line that broke within "43 to 46 → 2" would be misread."""
     held = effect.condition_text(condition)
     name = effect.running.predictor.title + (f", with {held}" if held else "")
-    pairs = (f"{value} → {earned}" for value, earned in entries)
+    pairs = (f"{typeset(value)} → {earned}" for value, earned in entries)
     unbroken = (pair.replace(" ", NO_BREAK) if len(pair) < 32 else pair for pair in pairs)
-    return [name, ";\N{EN SPACE}".join(unbroken)]
+    return [typeset(name), ";\N{EN SPACE}".join(unbroken)]
 
 
 def _risk_table(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from pandas import DataFrame
 
@@ -10,10 +10,12 @@ from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment
 from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.roles import Role
-from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.structure import Block, Bundle, Report, Section
+
+if TYPE_CHECKING:
+    from nomokit.evaluation.review import Review
 
 View = TypeVar("View")
 MOST_ROWS = 120
@@ -22,11 +24,12 @@ MOST_ROWS = 120
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """An assessment, with its `label` for readers and its names in the CSV files."""
+    """An assessment, with its `label` for readers and its model's name in the CSV files."""
 
     label: str
     assessment: Assessment
     model: str = ""
+    review: "Review | None" = None
 
     @property
     def key(self) -> dict[str, object]:
@@ -36,13 +39,21 @@ class Series:
         return {"cohort": cohort, "model": self.model}
 
 
+Cohorts: TypeAlias = Mapping[str, Sequence[Series]]
+"""Under each cohort's title, the models that were judged there, labelled with their names."""
+
+
 @dataclass(frozen=True)
 class Part:
-    """A section of the report, and the tables behind it. One with no blocks is left out."""
+    """A section of the report, and the tables behind it. One with no blocks is left out.
+
+    `exhibits` names those of its tables and figures that a manuscript may take.
+    """
 
     title: str
     blocks: Sequence[Block]
     tables: Mapping[str, DataFrame] = field(default_factory=dict)
+    exhibits: Mapping[str, Sequence[Block]] = field(default_factory=dict)
 
 
 def bundle(title: str, subtitle: str, parts: Iterable[Part], model: Model | None) -> Bundle:
@@ -74,24 +85,6 @@ def observed_risks(outcome: Outcome, drawn: Sequence[Series]) -> str:
     """How the observed risks of these series were estimated."""
     weighted = any(each.assessment.censored_by_risk for each in drawn)
     return family_of(outcome).observed + ", weighted where censoring depends on risk" * weighted
-
-
-def lower_first(text: str) -> str:
-    return text[:1].lower() + text[1:]
-
-
-def at_horizon(outcome: Outcome, horizon: float | None, before: str = " ") -> str:
-    """As in " at 5 years"; empty for a binary outcome."""
-    return "" if horizon is None else f"{before}at {outcome.span(horizon)}"
-
-
-def term_titles(design: Design) -> list[str]:
-    """Each term under its predictors' labels, as in "log(PSA)" or "Age × Stage"."""
-    labels = {each.name: each.label or each.name for each in design.predictors}
-    return [
-        " × ".join(b.renamed(labels[b.predictor]).subject for b in term.bases)
-        for term in design.terms
-    ]
 
 
 def pages(name: str, views: Sequence[View], most: int = 6) -> list[tuple[str, Sequence[View]]]:

@@ -11,10 +11,11 @@ from nomokit.evaluation.describing import Characteristic, Description, Flow, Gro
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical
 from nomokit.output.document.cells import UNKNOWN, decimal, p_value, percent, significant, whole
-from nomokit.output.document.structure import Block, Picture, Table
+from nomokit.output.document.structure import Picture, Table
 from nomokit.output.figures.flow import flow_figure
 from nomokit.output.sections.characteristics import QUARTILES, as_levels, decimals_for, quartiles
 from nomokit.output.sections.part import Part, cut_short
+from nomokit.wording import typeset
 
 _CAPTIONS = {
     "outcome": "Characteristics of the {}, by outcome.",
@@ -31,18 +32,14 @@ def patients_part(
 ) -> Part:
     """`descriptions` is keyed by what divides the groups: outcome, cohort or completeness."""
     shown = {name: each for name, each in descriptions.items() if each}
-    blocks: list[Block] = [
-        Picture(
-            "flow",
-            "Flow of patients: the rows read, left out and analysed.",
-            partial(flow_figure, flows),
-        )
-    ]
-    blocks += [
+    caption = "Flow of patients: the rows read, left out and analysed."
+    flow = Picture("flow", caption, partial(flow_figure, flows))
+    tables = [
         _table(name, _CAPTIONS[name].format(whose), each, outcome) for name, each in shown.items()
     ]
     rows = [{"by": name} | row for name, each in shown.items() for row in _records(each)]
-    return Part("Patients", blocks, {"patients": DataFrame(rows), "flow": _flow_frame(flows)})
+    frames = {"patients": DataFrame(rows), "flow": _flow_frame(flows)}
+    return Part("Patients", [flow, *tables], frames, {"flow": [flow], "patients": tables[:1]})
 
 
 def _flow_frame(flows: Sequence[Flow]) -> DataFrame:
@@ -83,19 +80,18 @@ def _table(name: str, caption: str, described: Description, outcome: Outcome) ->
     ]
     header += ["SMD", "p"][: 1 + tested]
     rows = []
-    # Another cohort is read only for the model's own predictors.
-    for row in (row for row in described.rows if any(row.known[1:] + row.missing[1:])):
+    for row in described.rows:
         first, *others = _rows(row)
         rows += [first + [decimal(row.smd, 2), p_value(row.p)][: 1 + tested], *others]
     if name != "outcome":
         rows.append(["Events", *(_counted(group.events, group.patients) for group in groups)])
-    if outcome.timed:
+    if outcome.timed and not all(math.isnan(group.follow_up) for group in groups):
         times = ("" if math.isnan(g.follow_up) else significant(g.follow_up) for g in groups)
         rows.append(
             [f"Median follow-up{f' ({outcome.time_unit})' * bool(outcome.time_unit)}", *times]
         )
     padded = [row + [""] * (len(header) - len(row)) for row in rows]
-    compared = groups[name == "outcome" :]
+    compared = groups[described.has_all :]
     return Table(
         caption, header, cut_short(padded, "patients"), _note(described, compared, outcome, tested)
     )
@@ -103,10 +99,16 @@ def _table(name: str, caption: str, described: Description, outcome: Outcome) ->
 
 def _note(described: Description, compared: Sequence[Group], outcome: Outcome, tested: bool) -> str:
     gaps = any(any(row.missing) for row in described.rows)
+    lacking = any(
+        not known + gap
+        for row in described.rows
+        for known, gap in zip(row.known, row.missing, strict=True)
+    )
     largest = f": the largest between “{compared[0].name}” and another group"
     sentences = {
         "Values are median (interquartile range) or n (%).": True,
-        "They describe the patients in whom they are known, before any imputation.": gaps,
+        "A dash marks a column that a cohort lacks; All then covers the others.": lacking,
+        "Values describe the patients in whom they are known, before any imputation.": gaps,
         f"SMD is the standardised mean difference{largest * (len(compared) > 2)}.": True,
         "Follow-up is by the reverse Kaplan-Meier method.": outcome.timed,
         "Tests are Kruskal-Wallis and χ², or Fisher's exact test for a sparse 2 × 2 table.": tested,
@@ -131,7 +133,10 @@ def _rows(row: Characteristic) -> Iterator[list[str]]:
         ]
         for level in levels:
             pairs = zip(shares, row.known, strict=True)
-            yield [f"\u2003{level}", *(_counted(n * own.get(level, 0), n) for own, n in pairs)]
+            yield [
+                f"\u2003{typeset(level)}",
+                *(_counted(n * own.get(level, 0), n) for own, n in pairs),
+            ]
     else:
         yield [row.predictor.title, *(quartiles(s, decimals_for(summaries)) for s in summaries)]
     if any(row.missing):

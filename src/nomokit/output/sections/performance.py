@@ -1,10 +1,9 @@
 """The section on discrimination and calibration."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
-import numpy as np
 from pandas import DataFrame
 
 from nomokit.families.family import family_of
@@ -14,15 +13,20 @@ from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import UNKNOWN, percent, whole, with_interval
 from nomokit.output.document.structure import Block, Picture, Table
-from nomokit.output.figures.curves import calibration_figure, roc_figure
+from nomokit.output.figures.calibration import calibration_figure
+from nomokit.output.figures.curves import over_time_figure, roc_figure
+from nomokit.output.figures.grids import Grid
 from nomokit.output.sections.frames import performance_frame
+from nomokit.output.sections.grids import grids
 from nomokit.output.sections.part import (
+    Cohorts,
     Part,
     Series,
     observed_risks,
     pages,
     spread,
 )
+from nomokit.spec.drawing import NomogramOptions
 
 _MOST_COLUMNS = 4
 _KEY = (
@@ -33,59 +37,111 @@ _KEY = (
 )
 
 
-def performance_part(series: Sequence[Series], drawn: Sequence[Series], outcome: Outcome) -> Part:
-    """`series` are the table's columns. `drawn` joins the apparent and corrected as one."""
+def performance_part(
+    series: Sequence[Series], cohorts: Cohorts, outcome: Outcome, options: NomogramOptions
+) -> Part:
+    """`series` are the table's columns. In `cohorts`, the apparent and corrected are one."""
     columns = math.ceil(len(series) / math.ceil(len(series) / _MOST_COLUMNS))
+    drawn = [each for models in cohorts.values() for each in models]
+    exhibits = {
+        "roc": _roc_pictures(cohorts, outcome),
+        "calibration": _calibration_pictures(
+            cohorts, drawn, outcome, options.shows_survival(outcome)
+        ),
+    }
     blocks: list[Block] = [
         *(
             _table(series[at : at + columns], outcome, at > 0)
             for at in range(0, len(series), columns)
         ),
-        *_calibration_pictures(drawn, outcome),
-        _roc_picture(series, drawn, outcome),
+        *exhibits["roc"],
+        *_over_time_pictures(cohorts, outcome),
+        *exhibits["calibration"],
     ]
     tables = {
         "performance": performance_frame(series, outcome),
         "calibration": _groups_frame(drawn),
+        "auc_over_time": _over_time_frame(drawn),
     }
-    return Part("Performance", blocks, tables)
+    return Part("Performance", blocks, tables, exhibits)
 
 
-def _calibration_pictures(drawn: Sequence[Series], outcome: Outcome) -> list[Picture]:
-    views = [
-        (each.label, at) for each in drawn for at in each.assessment.horizons if at.calibration
-    ]
-    smooth = {bool(len(at.calibration.risks)) for _, at in views if at.calibration}
-    caption = (
-        "Calibration. "
-        + "The curve is a spline of the outcome on the predicted risk, and its points are groups "
-        "of about equal size. "
-        * (True in smooth)
-        + "A model with few distinct risks has a point for each, and no curve. " * (False in smooth)
-        + f"Observed risks are {observed_risks(outcome, drawn)}. The bars beneath show the "
-        "spread of predicted risks with and without the event, each on its own scale."
-    )
+def _calibration_pictures(
+    cohorts: Cohorts, drawn: Sequence[Series], outcome: Outcome, survival: bool
+) -> list[Picture]:
+    curves = [at.calibration for s in drawn for at in s.assessment.horizons if at.calibration]
+    smooth, overlaid = {bool(len(each.risks)) for each in curves}, len(drawn) > len(cohorts)
+    sentences = {
+        "Calibration.": True,
+        "A curve is a spline of the outcome on the predicted risk, and its points are groups of "
+        "about equal size, with 95% intervals.": True in smooth,
+        "A model with few distinct risks has a point for each, and no curve.": False in smooth,
+        f"Observed values are {observed_risks(outcome, drawn)}.": True,
+        "The bars beneath show the spread of predictions with and without the event, each on its "
+        "own scale.": not overlaid,
+        "On a model's own patients, they are corrected for optimism.": overlaid
+        and _corrected(drawn),
+    }
+    caption = " ".join(sentence for sentence, applies in sentences.items() if applies)
     return [
-        Picture(name, caption, partial(calibration_figure, page, outcome))
-        for name, page in pages("calibration", views)
+        Picture(name, caption, partial(calibration_figure, grid, survival))
+        for name, grid in grids("calibration", cohorts, outcome, lambda at: at.calibration)
     ]
 
 
-def _roc_picture(series: Sequence[Series], drawn: Sequence[Series], outcome: Outcome) -> Picture:
-    apparent = {each.model: each for each in series if each.assessment.role is Role.APPARENT}
-    curves = {}
-    for each in drawn:
-        shown = apparent[each.model] if each.assessment.role is Role.CORRECTED else each
-        curves[each.label] = shown.assessment.horizons
-    caption = "ROC curves." if len(curves) > 1 or outcome.timed else "ROC curve."
-    first, *others = (horizons[-1] for horizons in curves.values())
-    if not others and first.cutoffs:
-        caption += " Dots mark the cut-offs."
-    if others and all(np.array_equal(at.roc.sensitivity, first.roc.sensitivity) for at in others):
-        caption += " They coincide, since patients are ranked in the same order."
-    if apparent:
-        caption += " On a model's own patients, the curve and AUC are not corrected for optimism."
-    return Picture("roc", caption, partial(roc_figure, curves, outcome))
+def _corrected(drawn: Iterable[Series]) -> bool:
+    return any(each.assessment.role is Role.CORRECTED for each in drawn)
+
+
+def _roc_pictures(cohorts: Cohorts, outcome: Outcome) -> list[Picture]:
+    """Models are overlaid if there are several; otherwise horizons, or else cohorts."""
+    own = {title: models[0].assessment for title, models in cohorts.items()}
+    caption = "ROC curves, with the area under each (AUC) and its 95% interval."
+    if _corrected(each for models in cohorts.values() for each in models):
+        caption += (
+            " On a model's own patients the AUC is corrected for optimism, but not the curve."
+        )
+    if any(len(models) > 1 for models in cohorts.values()):
+        figures = grids("roc", cohorts, outcome, lambda _: True)
+    elif outcome.timed:
+        panels = [
+            (title, {outcome.span(at.horizon or 0): at for at in judged.horizons})
+            for title, judged in own.items()
+        ]
+        figures = [
+            (n, Grid(page, 3 if len(page) == 3 else 2)) for n, page in pages("roc", panels, 4)
+        ]
+    else:
+        curves = {title: judged.horizons[0] for title, judged in own.items()}
+        figures = [("roc", Grid([("", curves)], 1))]
+    marked = any(
+        len(c) == 1 and at.cutoffs for _, g in figures for _, c in g.cells for at in c.values()
+    )
+    caption += " Dots mark the cut-offs." * marked
+    return [Picture(name, caption, partial(roc_figure, grid)) for name, grid in figures]
+
+
+def _over_time_pictures(cohorts: Cohorts, outcome: Outcome) -> list[Picture]:
+    panels = [
+        (title, {s.label: s.review.over_time for s in models if s.review and s.review.over_time})
+        for title, models in cohorts.items()
+    ]
+    caption = "The AUC over time, with 95% bands."
+    if _corrected(each for models in cohorts.values() for each in models):
+        caption += " On a model's own patients it is not corrected for optimism."
+    return [
+        Picture(name, caption, partial(over_time_figure, Grid(page, 2), outcome))
+        for name, page in pages("auc-over-time", panels if outcome.timed else [])
+    ]
+
+
+def _over_time_frame(drawn: Sequence[Series]) -> DataFrame:
+    return DataFrame(
+        each.key | {"time": time} | spread(found.areas.at(place))
+        for each in drawn
+        if each.review and (found := each.review.over_time)
+        for place, time in enumerate(found.times)
+    )
 
 
 def _table(series: Sequence[Series], outcome: Outcome, continued: bool) -> Table:

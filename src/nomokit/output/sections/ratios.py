@@ -1,100 +1,103 @@
 """Odds or hazard ratios from one or two analyses, side by side: as a table and a forest plot."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import groupby
-from typing import TypeAlias
 
+import numpy as np
 from pandas import DataFrame
 
 from nomokit.evaluation.effects import Contrast
-from nomokit.metrics.estimate import Estimate
-from nomokit.output.document.cells import UNKNOWN, decimal, p_value, significant
-from nomokit.output.document.structure import Block, Picture, Table
-from nomokit.output.figures.ratios import RatioRow, ratios_figure
-from nomokit.output.sections.part import cut_short, spread
+from nomokit.output.document.cells import UNKNOWN, p_value, ratio_text
+from nomokit.output.document.structure import Picture, Table
+from nomokit.output.figures.ratios import REFERENCE, RatioRow, ratios_figure
+from nomokit.output.sections.part import MOST_ROWS, cut_short, pages, spread
+from nomokit.wording import sentence_case, typeset
 
-_MOST_DRAWN = 32
-Lines: TypeAlias = dict[tuple[str, str], dict[str, Contrast]]
-"""For each predictor's title and contrast, what each analysis found."""
+Analyses = Mapping[str, Sequence[Contrast]]
+_LINES_ON_A_PAGE, _MOST_PAGES = 46, 3
 
 
-def ratios_frame(series: Mapping[str, Sequence[Contrast]]) -> DataFrame:
+def ratios_frame(series: Analyses) -> DataFrame:
     return DataFrame(
         {"analysis": name.lower(), "predictor": c.predictor, "contrast": c.change, "given": c.given}
         | spread(c.ratio)
-        | {"p": c.p}
+        | {"p": c.p, "n": c.level.patients}
         for name, found in series.items()
         for c in found
     )
 
 
-def ratio_text(estimate: Estimate) -> str:
-    """Two decimals, or three for a ratio too near 1 for that."""
-    near_one = abs(estimate.value - 1) < 0.05 and not estimate.upper - estimate.lower > 0.1
-
-    def text(value: float) -> str:
-        if not 0.001 <= value <= 10_000:
-            return UNKNOWN if math.isnan(value) else "<0.001" if value < 1 else ">10,000"
-        if 0.1 <= value < 100:
-            return decimal(value, 2 + near_one)
-        return significant(value, 2)
-
-    if math.isnan(estimate.lower):
-        return text(estimate.value)
-    return f"{text(estimate.value)} ({text(estimate.lower)} to {text(estimate.upper)})"
-
-
-def ratio_blocks(
-    name: str, series: Mapping[str, Sequence[Contrast]], ratio: str, about: str, note: str = ""
-) -> list[Block]:
-    """`about` completes the caption "Odds ratios ..."."""
-    series = {analysis: own for analysis, own in series.items() if own}
-    if not series:
-        return []
-    lines = _lines(series)
+def ratios_table(name: str, series: Analyses, caption: str, note: str = "") -> Table:
+    """`caption` has no full stop yet. `name` is that of the CSV file."""
     tested = [analysis for analysis, own in series.items() if any(c.p >= 0 for c in own)]
-    header = ["Predictor", "Contrast", *(h for a in series for h in [a, "p"][: 1 + (a in tested)])]
-    rows = cut_short(_table_rows(lines, list(series), tested), name)
-    caption = f"{ratio.capitalize()}s {about}{', with 95% intervals' * bool(tested)}."
-    drawn = _forest_rows(dict(list(lines.items())[:_MOST_DRAWN]))
-    shown = f" The first {_MOST_DRAWN} are shown." * (len(lines) > _MOST_DRAWN)
+    header = ["Predictor", "n", *(h for a in series for h in [a, "p"][: 1 + (a in tested)])]
+    rows = []
+    for block in _blocks(series):
+        for row in block:
+            cells = ["\u2003" * row.indented + row.label, row.counted]
+            for analysis in series:
+                own, reported = (
+                    row.found.get(analysis),
+                    any(analysis in each.found for each in block),
+                )
+                blank = REFERENCE * reported if row.is_reference else UNKNOWN * bool(row.found)
+                cells += [ratio_text(own.ratio) if own else blank]
+                cells += [p_value(own.p) if own else ""] * (analysis in tested)
+            rows.append(cells)
+    caption = f"{sentence_case(caption)}{', with 95% intervals' * bool(tested)}."
+    return Table(caption, header, cut_short(rows, name), note)
+
+
+def ratios_pictures(name: str, series: Analyses, ratio: str, caption: str) -> list[Picture]:
+    """A predictor's rows stay on one page."""
+    sheets: list[list[RatioRow]] = [[]]
+    for block in _blocks(series):
+        if sheets[-1] and len(sheets[-1] + block) * (1 + len(series)) > 2 * _LINES_ON_A_PAGE:
+            sheets.append([])
+        sheets[-1] += block
+    caption = f"{sentence_case(caption)}, on a log scale."
+    caption += f" The rest are in tables/{name}.csv." * (len(sheets) > _MOST_PAGES)
     return [
-        Table(caption, header, rows, note, text_columns=2),
-        Picture(name, caption + shown, partial(ratios_figure, drawn, list(series), ratio)),
+        Picture(own, caption, partial(ratios_figure, rows, list(series), ratio))
+        for own, (rows,) in pages(name, sheets[:_MOST_PAGES], 1)
     ]
 
 
-def _lines(series: Mapping[str, Sequence[Contrast]]) -> Lines:
-    found: Lines = {}
+def _blocks(series: Analyses) -> list[list[RatioRow]]:
+    """The rows of each predictor, at each value of any that it interacts with."""
+    found: dict[tuple[str, str], dict[str, dict[str, Contrast]]] = {}
     for analysis, own in series.items():
         for each in own:
-            change = each.change + (f", at {each.given}" if each.given else "")
-            found.setdefault((each.title, change), {})[analysis] = each
-    places = {title: at for at, title in enumerate(dict.fromkeys(title for title, _ in found))}
+            changes = found.setdefault((each.predictor, each.given), {})
+            changes.setdefault(each.change, {})[analysis] = each
+    places = {name: at for at, name in enumerate(dict.fromkeys(name for name, _ in found))}
     # With many candidates, those in the model come first, so that they are never cut.
-    first = {each.title for each in list(series.values())[-1]} if len(found) > _MOST_DRAWN else ()
+    crowded = sum(1 + len(each) for each in found.values()) > MOST_ROWS
+    first = {each.predictor for each in list(series.values())[-1]} if crowded else ()
     order = sorted(found, key=lambda key: (key[0] not in first, places[key[0]]))
-    return {key: found[key] for key in order}
+    return [_rows(list(found[key].values())) for key in order]
 
 
-def _table_rows(lines: Lines, analyses: Sequence[str], tested: Sequence[str]) -> list[list[str]]:
-    rows, above = [], None
-    for (title, change), found in lines.items():
-        cells, above = ["" if title == above else title, change], title
-        for analysis in analyses:
-            own = found.get(analysis)
-            cells += [ratio_text(own.ratio) if own else UNKNOWN]
-            cells += [p_value(own.p if own else None)] * (analysis in tested)
-        rows.append(cells)
-    return rows
+def _rows(changes: Sequence[Mapping[str, Contrast]]) -> list[RatioRow]:
+    latest = [list(found.values())[-1] for found in changes]
+    first = latest[0]
+    title = typeset(first.title + f", at {first.given}" * bool(first.given))
 
+    def counted(patients: float) -> float:
+        return np.nan if first.given else patients
 
-def _forest_rows(lines: Lines) -> list[RatioRow]:
-    rows = []
-    for title, keys in groupby(lines, key=lambda key: key[0]):
-        own = [RatioRow(key[1], {a: c.ratio for a, c in lines[key].items()}, True) for key in keys]
-        single = [RatioRow(f"{title}, {own[0].label}", own[0].ratios)]
-        rows += single if len(own) == 1 else [RatioRow(title, {}), *own]
-    return rows
+    if not first.reference.name and len(changes) == 1:
+        return [
+            RatioRow(f"{title}, {first.change}", False, counted(first.level.patients), changes[0])
+        ]
+    if not first.reference.name:
+        rows = (RatioRow(c.change, True, found=own) for c, own in zip(latest, changes, strict=True))
+        return [RatioRow(title, False, counted(first.level.patients)), *rows]
+    reference = RatioRow(
+        typeset(first.reference.name), True, counted(first.reference.patients), {}, True
+    )
+    rows = (
+        RatioRow(typeset(each.level.name), True, counted(each.level.patients), own)
+        for each, own in zip(latest, changes, strict=True)
+    )
+    return [RatioRow(title), reference, *rows]

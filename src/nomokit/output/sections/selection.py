@@ -7,6 +7,7 @@ import numpy as np
 from pandas import DataFrame
 
 from nomokit.evaluation.bootstrap import Bootstrap
+from nomokit.evaluation.lasso_path import LassoPath
 from nomokit.evaluation.modelling import selection_words
 from nomokit.evaluation.optimism import Stability
 from nomokit.fitting.lasso import Tuning
@@ -17,9 +18,7 @@ from nomokit.output.document.structure import Block, Paragraph, Picture, Table
 from nomokit.output.figures.selection import frequency_figure, lasso_figure, stability_figure
 from nomokit.output.sections.part import (
     Part,
-    at_horizon,
     cut_short,
-    term_titles,
 )
 from nomokit.studies.develop import Developed
 from nomokit.wording import count, listing
@@ -32,13 +31,13 @@ def selection_part(study: Developed) -> Part:
     stability = stability_blocks(study.internal.stability, study.model)
     if not study.recipe.selects:
         return Part("Stability", stability)
-    labels, titles = [term.label for term in study.candidates.terms], term_titles(study.candidates)
+    labels, titles = [term.label for term in study.candidates.terms], study.candidates.titles
     selected = [int(term in result.fit.terms) for term in range(len(labels))]
     blocks: list[Block] = [_outcome_of_selection(study, titles)]
     tables = {"selection": DataFrame({"term": labels, "selected": selected})}
-    if result.lasso and result.lasso.tuning:
-        blocks.append(_lasso_picture(result.lasso.tuning, titles))
-        tables["lasso"] = _lasso_frame(result.lasso.tuning)
+    if study.path:
+        blocks.append(_lasso_picture(study.path))
+        tables |= {"lasso": _lasso_frame(study.path.tuning), "lasso_path": _path_frame(study.path)}
     if result.steps:
         blocks.append(_steps_table(result.steps, titles))
         tables["steps"] = DataFrame(
@@ -84,20 +83,27 @@ def _lasso_frame(tuning: Tuning) -> DataFrame:
     return DataFrame(curve | {"terms": (tuning.sizes > 0).sum(axis=1)})
 
 
-def _lasso_picture(tuning: Tuning, titles: Sequence[str]) -> Picture:
+def _path_frame(path: LassoPath) -> DataFrame:
+    penalties, names = path.tuning.penalties, path.names
+    keys = {"lambda": np.repeat(penalties, len(names)), "term": names * len(penalties)}
+    return DataFrame(keys | {"estimate": path.coefficients.ravel()})
+
+
+def _lasso_picture(path: LassoPath) -> Picture:
+    tuning = path.tuning
     best, sparse = (significant(tuning.penalties[at]) for at in (tuning.best, tuning.within_one_se))
     caption = (
-        f"The LASSO. Cross-validated deviance is lowest at λ.min ({best}), and within one standard "
-        f"error of that up to λ.1se ({sparse}). A term's size is the standard deviation of what "
-        "it adds to the linear predictor."
+        f"The LASSO. (A) Cross-validated deviance is lowest at λ.min ({best}), and within one "
+        f"standard error of that up to λ.1se ({sparse}). (B) Each coefficient, times the standard "
+        "deviation of its column; the largest are named."
     )
-    return Picture("lasso", caption, partial(lasso_figure, tuning, titles))
+    return Picture("lasso", caption, partial(lasso_figure, path))
 
 
 def stability_blocks(found: Stability | None, model: Model) -> list[Block]:
     if found is None:
         return []
-    when = at_horizon(model.outcome, max(model.horizons, default=None))
+    when = model.outcome.when(max(model.horizons, default=None))
     caption = (
         f"How much a patient's risk{when} would differ had the model been made from another "
         f"sample. Each line is one of {len(found.risks)} patients, picked evenly from the lowest "

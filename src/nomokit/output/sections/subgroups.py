@@ -18,6 +18,7 @@ from nomokit.output.figures.forest import ForestGroup, ForestStudy, forest_figur
 from nomokit.output.sections.frames import outcome_key
 from nomokit.output.sections.headline import headline_cells, headline_header
 from nomokit.output.sections.part import Part, spread
+from nomokit.wording import typeset
 
 Groups = Mapping[str, Sequence[Subgroup]]
 
@@ -76,7 +77,7 @@ def _table(caption: str, groups: Groups, outcome: Outcome) -> Table:
     for label, parts in groups.items():
         rows += [[label]] * (len(groups) > 1)
         for part in parts:
-            name, figures = f"{part.grouping}: {part.level}", [UNKNOWN] * 3
+            name, figures = typeset(f"{part.grouping}: {part.level}"), [UNKNOWN] * 3
             if part.assessment:
                 last = part.assessment.horizons[-1].horizon
                 figures = headline_cells(part.assessment, outcome)

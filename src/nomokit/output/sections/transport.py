@@ -1,22 +1,20 @@
-"""The sections on how a model travels: case mix, local effects, and one against another."""
+"""The sections on how a model travels: its case mix and its local effects."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from pandas import DataFrame
 
 from nomokit.evaluation.case_mix import Shift
+from nomokit.evaluation.testing import Validation
 from nomokit.families.family import family_of
-from nomokit.metrics.catalogue import METRICS
-from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical
-from nomokit.output.document.cells import UNKNOWN, decimal, p_value, percent, whole, with_interval
+from nomokit.output.document.cells import UNKNOWN, decimal, percent, whole
 from nomokit.output.document.structure import Block, Paragraph, Table
 from nomokit.output.sections.characteristics import as_levels, decimals_for, quartiles
-from nomokit.output.sections.part import Part, at_horizon, cut_short, spread
-from nomokit.output.sections.ratios import ratio_blocks, ratios_frame
-from nomokit.output.sections.summary import named
-from nomokit.studies.validate import Difference, Validation
-from nomokit.wording import count
+from nomokit.output.sections.part import Part, cut_short
+from nomokit.output.sections.ratios import ratios_frame, ratios_pictures, ratios_table
+from nomokit.output.sections.verdict import named
+from nomokit.wording import count, typeset
 
 
 def case_mix_part(tests: Mapping[str, Validation]) -> Part:
@@ -74,7 +72,7 @@ def _shift_rows(shift: Shift) -> Iterator[list[str]]:
             shares = (
                 percent(each.shares[at]) if each.shares else UNKNOWN for each in (there, here)
             )
-            yield [f"\u2003{level}", *shares, "", ""]
+            yield [f"\u2003{typeset(level)}", *shares, "", ""]
     else:
         cells = (quartiles(each, decimals_for(both)) for each in both)
         yield [shift.developed.title, *cells, smd, percent(shift.outside)]
@@ -96,40 +94,7 @@ def refit_part(tests: Mapping[str, Validation]) -> Part:
         series = {"Model": refit.published, "Local refit": refit.local}
         about = f"of {_subject(label, test)} and of its refit in {test.cohort.name}"
         ratio = family_of(test.cohort.outcome).ratio
-        blocks += [Paragraph(said), *ratio_blocks(name, series, ratio, about)]
+        blocks += [Paragraph(said), ratios_table(name, series, f"{ratio}s {about}")]
+        blocks += ratios_pictures(name, series, ratio, f"{ratio}s {about}")
         tables[name] = ratios_frame(series)
     return Part("Effects in these patients", blocks, tables)
-
-
-def differences_part(differences: Sequence[Difference], outcome: Outcome) -> Part:
-    if not differences:
-        return Part("Models compared", [])
-    rows = [
-        [
-            f"{gap.first} − {gap.second}",
-            METRICS[gap.metric].label + at_horizon(outcome, gap.horizon),
-            with_interval(gap.estimate),
-            decimal(gap.z, 2),
-            p_value(gap.p),
-        ]
-        for gap in differences
-    ]
-    how = (
-        "Influence functions allow for censoring."
-        if outcome.timed
-        else "The AUCs are compared by DeLong's test."
-    )
-    table = Table(
-        "Paired differences on the same patients.",
-        ["Models", "Metric", "Difference (95% CI)", "z", "p"],
-        rows,
-        f"{how} A lower Brier score is better.",
-        2,
-    )
-    records = (
-        {"first": gap.first, "second": gap.second, "horizon": gap.horizon, "metric": gap.metric}
-        | spread(gap.estimate)
-        | {"z": gap.z, "p": gap.p}
-        for gap in differences
-    )
-    return Part("Models compared", [table], {"differences": DataFrame(records)})

@@ -1,20 +1,44 @@
 """Performance in plain words: how good, and how sure."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from nomokit.evaluation.comparing import Comparison
+from nomokit.evaluation.grading import Aspect, Check, Grades, where
 from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment, AtHorizon
 from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.estimate import Estimate
+from nomokit.metrics.grades import GOOD_FROM, MODERATE_FROM
 from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import decimal, interval, percent
-from nomokit.output.sections.part import at_horizon
-from nomokit.wording import listing, number
+from nomokit.output.sections.part import Series
+from nomokit.wording import count, listing, lower_first, number, sentence_case
 
-_NO_SLOPE = "Its calibration slope cannot be estimated."
+_OVERFITTING = (
+    " That is overfitting: in new patients, expect high risks to be too high and low ones too low."
+)
+_WHOSE = {
+    Role.APPARENT: "In its own patients ({size}), with no correction, so too optimistic",
+    Role.CORRECTED: "In its own patients ({size}), corrected for optimism",
+    Role.HOLDOUT: "In held-out patients from the same source ({size})",
+    Role.EXTERNAL: "In other patients, from {cohort} ({size})",
+}
+_RANKS = {
+    1: "ranks patients better",
+    0: "is not shown to rank patients better",
+    -1: "ranks patients worse",
+}
+_LOSSES = {"brier": "a worse Brier score", "net_benefit": "less net benefit"}
+RULES = (
+    f"Discrimination is poor below {MODERATE_FROM:.2f} or if its interval reaches 0.5, and good "
+    f"from {GOOD_FROM:.2f}. Calibration takes the worst of O/E, the slope and each risk group, at "
+    "any horizon: good within 0.90 to 1.11, poor outside 0.80 to 1.25, and uncertain where the "
+    "patients are too few to tell."
+)
 
 
 def stated(name: str, estimate: Estimate, places: int = 2) -> str:
@@ -33,99 +57,132 @@ def _limits(estimate: Estimate, places: int) -> list[str]:
     return [f"95% CI {interval(estimate.lower, estimate.upper, places)}"] if known else []
 
 
-def ranking(judged: Assessment, outcome: Outcome) -> str:
-    """As in "ranks 68% of pairs of patients correctly (AUC 0.68, ...)"."""
+def named(label: str) -> str:
+    """A model's label as part of a sentence. One with no name of its own is labelled "model"."""
+    return "the model" if label == "model" else label
+
+
+def headline(judged: Assessment, outcome: Outcome) -> str:
+    """As in "Uno's C at 5 years 0.68, 95% CI 0.66 to 0.70"."""
     metric = family_of(outcome).headline
-    found = judged.estimate(metric)
+    label = METRICS[metric].label + outcome.when(judged.horizons[-1].horizon)
+    return stated(label, judged.estimate(metric) or Estimate(math.nan))
+
+
+def discrimination(judged: Assessment, grades: Grades, outcome: Outcome) -> str:
+    """As in "discrimination is moderate: it ranks 68% of pairs of patients correctly (...)"."""
+    found = judged.estimate(family_of(outcome).headline)
     if found is None or math.isnan(found.value):
-        return "cannot be judged on its ranking of patients"
-    if found.lower > 0.5:
-        chance = ""
-    else:
-        chance = f", which {'is worse' if found.upper < 0.5 else 'may be no better'} than chance"
-    figure = stated(METRICS[metric].label + at_horizon(outcome, judged.horizons[-1].horizon), found)
-    return f"ranks {percent(found.value, 0)} of pairs of patients correctly ({figure}){chance}"
-
-
-def overfitting(judged: Assessment) -> str:
-    """What the corrected slope says of effects fitted to these patients, by its size alone."""
-    slope = judged.slope
-    if math.isnan(slope.value):
-        return _NO_SLOPE
-    figure = f"({stated('calibration slope', slope)})"
-    if slope.value > 1.1:
-        return f"Its effects are, if anything, too weak {figure}."
-    if slope.value >= 0.9:
-        return f"It shows little overfitting {figure}."
-    amount = "some" if slope.value >= 0.8 else "marked" if slope.value >= 0.6 else "severe"
+        return "discrimination cannot be judged"
+    chance = f", which {'is worse' if found.upper < 0.5 else 'may be no better'} than chance"
     return (
-        f"It shows {amount} overfitting {figure}: in new patients, expect high risks to be too "
-        "high and low ones too low."
+        f"discrimination is {grades.discrimination.word}: it ranks {percent(found.value, 0)} of "
+        f"pairs of patients correctly ({headline(judged, outcome)})"
+        + chance
+        * (not round(found.lower, 2) > 0.5)
     )
 
 
-def size_of_effects(judged: Assessment) -> str:
-    """What the slope says of effects that were not fitted to these patients."""
-    slope = judged.slope
-    if math.isnan(slope.value):
-        return _NO_SLOPE
-    figure = f"({stated('calibration slope', slope)})"
-    if slope.upper < 0:
-        return f"Its effects run the wrong way in these patients {figure}."
-    if slope.upper < 1 or slope.lower > 1:
-        way = "strong" if slope.upper < 1 else "weak"
-        return f"Its effects are too {way} for these patients {figure}."
-    if slope.lower < 0.7 or slope.upper > 1.4:
-        return f"There are too few patients to tell if its effects are the right size {figure}."
-    return f"Its effects are about the right size {figure}."
+def calibration(judged: Assessment, grades: Grades, outcome: Outcome) -> str:
+    """Its grade and worst fault; on other patients, also how its risks are on average."""
+    if grades.calibration is None:
+        ranks_only = judged.horizons[-1].calibration is None
+        return (
+            f"It gives no risks to judge ({stated('calibration slope', judged.slope)})."
+            * ranks_only
+        )
+    fault, own = grades.worst(Aspect.CALIBRATION), judged.role is Role.CORRECTED
+    reason = (
+        fault.clause
+        if fault
+        else f"its effects are the right size ({stated('calibration slope', judged.slope)})"
+    )
+    said = f"Calibration is {grades.calibration.word}: {reason}."
+    if own:
+        overfitted = fault and fault.check is Check.SLOPE and round(judged.slope.value, 2) < 0.9
+        return said + _OVERFITTING * bool(overfitted)
+    return (
+        said
+        if fault and fault.check is Check.LEVEL
+        else f"{said} {on_average(judged.horizons[-1], outcome)}"
+    )
 
 
-def level_of_risks(at: AtHorizon, outcome: Outcome) -> str:
-    """What O/E says; empty for a model that gives no risks."""
-    found = at.metrics.get("oe_ratio")
-    if found is None or math.isnan(found.value):
-        return ""
-    when = at_horizon(outcome, at.horizon)
-    way = "too low" if found.lower > 1 else "too high" if found.upper < 1 else "about right"
-    if way == "about right" and not 0.75 < found.lower < found.upper < 1.33:
-        way = "not clearly wrong"
-    figures = f"{percent(at.mean_risk)} predicted, {percent(at.observed.value)} observed"
-    return f"Its risks{when} are {way} on average ({figures}; {stated('O/E', found)})."
+def on_average(at: AtHorizon, outcome: Outcome) -> str:
+    figures = f"{percent(at.observed.value)} was observed and {percent(at.mean_risk)} predicted"
+    return (
+        f"Overall{outcome.when(at.horizon)}, {figures} ({stated('O/E', at.metrics['oe_ratio'])})."
+    )
 
 
-def usefulness(at: AtHorizon, outcome: Outcome, cohort: str) -> str:
+def on_cohort(series: Series, outcome: Outcome, subject: str = "") -> str:
+    """How a model fared in one cohort, and whose patients they were."""
+    judged = series.assessment
+    assert series.review
+    size = f"{count(judged.patients, 'patient')}, {count(judged.events, 'event')}"
+    whose = _WHOSE[judged.role].format(cohort=judged.cohort, size=size)
+    ranked, grades = discrimination(judged, series.review.grades, outcome), series.review.grades
+    said = f"{subject}{lower_first(whose) if subject else whose}, {ranked}."
+    return f"{said} {calibration(judged, grades, outcome)}".rstrip()
+
+
+def overall(series: Sequence[Series], subject: str = "") -> str:
+    """The worst grades in any cohort, and the worst fault behind them."""
+    graded = [(each.assessment, each.review.grades) for each in series if each.review]
+    words = [f"{max(grades.discrimination for _, grades in graded).word} discrimination"]
+    if known := [grades.calibration for _, grades in graded if grades.calibration is not None]:
+        words.append(f"{max(known).word} calibration")
+    subject = subject or "the model"
+    opening = f"At its worst, {subject}" if len(graded) > 1 else sentence_case(subject)
+    said = f"{opening} has {listing(words)}."
+    faults = [(fault, at) for at, (_, grades) in enumerate(graded) for fault in grades.faults]
+    if len(graded) == 1 or not faults:
+        return said
+    fault, at = max(faults)
+    return f"{said} Its weakest result is in {where(graded[at][0])}: {fault.clause}."
+
+
+def against(comparisons: Sequence[Comparison], first: str, second: str, outcome: Outcome) -> str:
+    """Whether one model beats another in each cohort. A worse Brier score or benefit is told."""
+    metric, clauses = family_of(outcome).headline, list[str]()
+    for each in comparisons:
+        if (gap := each.at_last_horizon(metric)) is None:
+            continue
+        way = _RANKS[gap.favours] if gap.estimate.se >= 0 else "cannot be tested without resamples"
+        losses = {
+            _LOSSES[g.metric] for g in each.differences if g.favours < 0 and g.metric in _LOSSES
+        }
+        but = f", {'and' if gap.favours < 0 else 'but'} has {listing(sorted(losses))}" * bool(
+            losses
+        )
+        figure = stated(
+            f"difference in {METRICS[metric].label}" * (not clauses) or "difference",
+            gap.estimate,
+            3,
+        )
+        corrected = " after correction" * (each.judged.role is Role.CORRECTED)
+        clauses.append(f"{way} in {where(each.judged)}{corrected} ({figure}){but}")
+    return f"Against {second}, {first} {'; it '.join(clauses)}."
+
+
+def benefit_range(at: AtHorizon) -> str:
     """The longest run of thresholds at which the whole band is above treating all and none."""
-    if at.decision is None:
-        return ""
     curve = at.decision
+    assert curve
     floor = (curve.corrected or curve.benefit).lower
     better = floor > np.maximum(curve.treat_all, 0) + 1e-9
     edges = np.flatnonzero(np.diff(better, prepend=False, append=False)).reshape(-1, 2)
-    acting = f"In {cohort}, acting on its risks{at_horizon(outcome, at.horizon)}"
     if not len(edges):
-        return f"{acting} is not shown to be better than treating everyone or no one."
+        return ""
     start, stop = edges[np.diff(edges).argmax()]
-    where = "thresholds" if stop - start > 1 else "a threshold"
     ends = dict.fromkeys(f"{number(100 * curve.thresholds[place])}%" for place in (start, stop - 1))
-    return f"{acting} beats treating everyone or no one at {where} of {listing(ends, last='to')}."
+    return f"{'thresholds' if stop - start > 1 else 'a threshold'} of {listing(ends, last='to')}"
 
 
-def on_own_patients(
-    subject: str,
-    judged: Assessment,
-    outcome: Outcome,
-    on_slope: str = "",
-    cohort: str = "the development patients",
-) -> list[str]:
-    """Without a correction for optimism, the slope and net benefit would only flatter."""
-    if judged.role is not Role.CORRECTED:
-        return [f"Before any correction for optimism, {subject} {ranking(judged, outcome)}."]
-    ranked = f"Corrected for optimism, {subject} {ranking(judged, outcome)}. {on_slope}"
-    return [ranked, usefulness(judged.horizons[-1], outcome, f"{cohort}, after correction")]
-
-
-def on_other_patients(opening: str, judged: Assessment, outcome: Outcome) -> str:
-    """`opening` ends with the sentence's subject."""
-    level = level_of_risks(judged.horizons[-1], outcome)
-    sentences = [f"{opening} {ranking(judged, outcome)}.", level, size_of_effects(judged)]
-    return " ".join(filter(None, sentences))
+def usefulness(at: AtHorizon, outcome: Outcome, cohort: str) -> str:
+    if at.decision is None:
+        return ""
+    acting = f"In {cohort}, acting on its risks{outcome.when(at.horizon)}"
+    if span := benefit_range(at):
+        return f"{acting} beats treating everyone or no one at {span}."
+    return f"{acting} is not shown to be better than treating everyone or no one."

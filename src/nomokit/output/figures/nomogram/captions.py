@@ -9,6 +9,8 @@ from nomokit.output.description import no_risk_reason
 from nomokit.spec.drawing import NomogramOptions
 from nomokit.wording import listing
 
+GROUP_TITLE = "Risk group (total points)"
+
 
 def risk_title(model: Model, horizon: float | None, survival: bool = False) -> str:
     """What a risk axis shows, without its unit."""
@@ -20,9 +22,9 @@ def risk_title(model: Model, horizon: float | None, survival: bool = False) -> s
     return outcome.risk_title(horizon)
 
 
-def group_title(model: Model) -> str:
-    timed = model.outcome.timed
-    return "Risk group" + (f" at {model.outcome.span(max(model.horizons))}" if timed else "")
+def median_title(model: Model) -> str:
+    unit = model.outcome.time_unit
+    return f"Median {model.outcome.survival_name or 'survival'}" + f" ({unit})" * bool(unit)
 
 
 def effect_title(effect: Effect) -> str:
@@ -42,6 +44,7 @@ def notes(chart: Chart, options: NomogramOptions, patient: WorkedPatient | None)
         + (", or read between the nearest two." if between else "."): any(e.given for e in effects),
         "Bars cover the middle 50% and 90% of all development patients; the area of a circle is "
         "their share.": options.distributions,
+        "Median survival is shown only where it falls within follow-up.": bool(chart.medians),
         no_risk_reason(chart.model): not chart.risks,
     }
     sentences = " ".join(sentence for sentence, applies in key.items() if applies)

@@ -11,12 +11,13 @@ from nomokit.nomography.patient import WorkedPatient, is_summarised
 from nomokit.nomography.points import PointsScale
 from nomokit.nomography.spacing import Room
 from nomokit.output.figures.nomogram import captions, rows, shading
-from nomokit.output.figures.nomogram.lettering import HEADING, LABEL, NO_BREAK, NOTE, TITLE, Face
+from nomokit.output.figures.nomogram.lettering import HEADING, LABEL, NOTE, READOUT, TITLE, Face
 from nomokit.output.figures.nomogram.path import Geometry, patient_marks
 from nomokit.output.figures.nomogram.sheet import Mark, Role, Sheet, Stroke, Text
 from nomokit.output.figures.style import house_style
 from nomokit.spec.drawing import NomogramOptions
 from nomokit.spec.section import leave_out
+from nomokit.wording import NO_BREAK, number
 
 POINTS_IN_MILLIMETRE = 72 / 25.4
 NARROW = 420.0
@@ -55,8 +56,8 @@ class _Page:
             return self.sheet.add_row(marks, 1.0)
         indent = 6.0 if face is LABEL else 0.0
         lines = face.wrap(title, self.column - indent)
-        for number, line in enumerate(lines):
-            y = (number - (len(lines) - 1) / 2) * face.leading
+        for place, line in enumerate(lines):
+            y = (place - (len(lines) - 1) / 2) * face.leading
             marks.append(Text(MARGIN + indent, y, line, face, role=role))
         return self.sheet.add_row(marks, space)
 
@@ -67,6 +68,7 @@ def lay_out(
     options: NomogramOptions,
     patient: WorkedPatient | None = None,
     readouts: bool = False,
+    heading: str = "",
 ) -> Layout:
     """Lay out the nomogram. `readouts` keeps a margin for a patient who is drawn later."""
     check_size(scale)
@@ -74,13 +76,17 @@ def lay_out(
     with house_style():
         page = _page(model, scale, options, readouts or patient is not None)
         chart = chart_of(model, scale, page.room, options)
-        geometry = _fill(page, chart, options)
+        if heading:
+            page.paragraph(heading, HEADING, MARGIN)
+            page.sheet.height += ROW_SPACE
+        geometry, medians = _fill(page, chart, options)
         space = BLOCK_SPACE - 4
         for note in captions.notes(chart, options, patient):
             page.paragraph(note, NOTE, space, "muted")
             space = 1.0
         if patient is not None:
-            page.sheet.marks += patient_marks(chart, geometry, patient, options.survival_axes)
+            page.sheet.marks += patient_marks(chart, geometry, patient, chart.survival)
+            page.sheet.marks += _median_reading(chart, geometry, medians, patient)
         page.sheet.part_lines(("grid", "guide"))
     page.sheet.height += MARGIN
     return Layout(chart, page.sheet, geometry)
@@ -115,7 +121,8 @@ def _page(model: Model, scale: PointsScale, options: NomogramOptions, readouts: 
     )
 
 
-def _fill(page: _Page, chart: Chart, options: NomogramOptions) -> Geometry:
+def _fill(page: _Page, chart: Chart, options: NomogramOptions) -> tuple[Geometry, float]:
+    """Add every axis. It gives where they lie, and the y of any axis of median survival."""
     points, totals = rows.Track(chart.points, page.room), rows.Track(chart.totals, page.room)
     top = page.row("Points", HEADING, rows.ruler_row(points), MARGIN)
     levels = []
@@ -133,12 +140,23 @@ def _fill(page: _Page, chart: Chart, options: NomogramOptions) -> Geometry:
         )
         for axis in chart.risks
     ]
+    medians = 0.0
+    if chart.medians and chart.medians.ticks:
+        marks = rows.numbered_row(chart.medians.ticks, totals)
+        medians = page.row(captions.median_title(chart.model), TITLE, marks)
     if chart.groups:
-        page.row(captions.group_title(chart.model), TITLE, shading.group_row(chart.groups, totals))
+        page.row(captions.GROUP_TITLE, TITLE, shading.group_row(chart.groups, totals))
     _add_grid(page, totals, total, page.sheet.height)
-    return Geometry(
-        page.left, page.room.length, page.sheet.width - MARGIN, top, levels, total, risks
-    )
+    readouts = page.sheet.width - MARGIN
+    return Geometry(page.left, page.room.length, readouts, top, levels, total, risks), medians
+
+
+def _median_reading(
+    chart: Chart, geometry: Geometry, y: float, patient: WorkedPatient
+) -> list[Mark]:
+    if not (y and chart.medians and (median := chart.medians.read(patient.total))):
+        return []
+    return [Text(geometry.readouts, y, number(median, 2), READOUT, "right", "patient")]
 
 
 def _add_axis(
@@ -167,5 +185,6 @@ def _add_grid(page: _Page, track: rows.Track, top: float, bottom: float) -> None
 
 def _risk_title(model: Model, horizon: float | None, options: NomogramOptions) -> str:
     """It wraps before the horizon rather than within it."""
-    title = f"{captions.risk_title(model, horizon, options.survival_axes)} (%)"
-    return NO_BREAK.join(title.rsplit(" ", 1 if horizon is None else 3))
+    title = f"{captions.risk_title(model, horizon, options.shows_survival(model.outcome))} (%)"
+    ending = "" if horizon is None else model.outcome.span(horizon) + " (%)"
+    return NO_BREAK.join(title.rsplit(" ", 3 if ending and title.endswith(ending) else 1))

@@ -10,8 +10,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from nomokit.output.document.text import printable
+from nomokit.wording import NO_BREAK, typeset
 
-NO_BREAK = "\N{NO-BREAK SPACE}"
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 """Digits share one width, so thousands of candidate ticks need only a few measurements."""
 
@@ -48,7 +48,9 @@ READOUT = Face(7, "bold")
 
 def one_line(text: str) -> str:
     """Line breaks, tabs and other control characters become single spaces."""
-    return " ".join(filter(None, printable(text).replace("\n", " ").replace("\t", " ").split(" ")))
+    return " ".join(
+        filter(None, typeset(printable(text)).replace("\n", " ").replace("\t", " ").split(" "))
+    )
 
 
 @lru_cache(maxsize=8192)

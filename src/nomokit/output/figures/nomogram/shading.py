@@ -8,7 +8,7 @@ from nomokit.model.predictors import QUANTILE_LEVELS
 from nomokit.nomography.axes import Axis
 from nomokit.nomography.domains import Steps
 from nomokit.nomography.points import PointsScale
-from nomokit.nomography.totals import RiskGroup
+from nomokit.nomography.totals import RiskBand
 from nomokit.output.figures.nomogram.rows import Track, named_row
 from nomokit.output.figures.nomogram.sheet import Bar, Dot, Mark
 
@@ -38,7 +38,7 @@ def distribution(
     return marks
 
 
-def group_row(groups: Sequence[RiskGroup], track: Track) -> list[Mark]:
+def group_row(groups: Sequence[RiskBand], track: Track) -> list[Mark]:
     """Bands that darken as the risk rises."""
     ends = np.clip([track.x([group.start, group.stop]) for group in groups], 0, track.room.length)
     strengths = np.linspace(0.15, 0.85, len(groups)).tolist()

@@ -1,0 +1,101 @@
+"""Risk groups: from options or from patients, and as total points."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from nomokit.arrays import Floats
+from nomokit.errors import OptionError
+from nomokit.model.model import Model, RiskGroups
+from nomokit.model.outcome import Link
+from nomokit.model.predictors import sorted_quantiles
+from nomokit.nomography.points import PointsScale, points_scale, required_scale
+from nomokit.spec.drawing import NomogramOptions
+from nomokit.spec.section import leave_out
+from nomokit.wording import count, number
+
+USUAL_NAMES = {
+    2: ("Low", "High"),
+    3: ("Low", "Intermediate", "High"),
+    4: ("Low", "Intermediate", "High", "Very high"),
+    5: ("Very low", "Low", "Intermediate", "High", "Very high"),
+    6: ("Very low", "Low", "Lower intermediate", "Upper intermediate", "High", "Very high"),
+}
+_NUDGE = 1e-9
+"""Lifts an edge, so that rounding error cannot carry a patient who lies on it across."""
+
+
+def as_asked(
+    model: Model,
+    options: NomogramOptions,
+    horizon: float | None = None,
+    scores: Floats | None = None,
+) -> Model:
+    """The model with the risk groups and the name of survival that the options give it.
+
+    Stated risks apply at `horizon`, by default its last. If it would have no groups, they are
+    equal parts of the patients whose `scores` are given.
+    """
+    if options.survival_name:
+        model = replace(model, outcome=replace(model.outcome, survival_name=options.survival_name))
+    if options.risk_groups:
+        offset = model.offset(horizon or max(model.horizons, default=None))
+        edges = edges_of_risks(options, model.outcome.link, offset)
+    elif options.risk_points:
+        edges = _edges_of_points(options, required_scale(model))
+    elif model.risk_groups:
+        names = options.risk_names or model.risk_groups.names
+        return replace(model, risk_groups=named(np.array(model.risk_groups.edges), names))
+    elif scores is None:
+        return model
+    else:
+        edges = equal_parts(scores, options, points_scale(model))
+    return replace(model, risk_groups=named(edges, options.risk_names))
+
+
+def edges_of_risks(options: NomogramOptions, link: Link, offset: float) -> Floats:
+    return link.score(options.risk_groups) - offset + _NUDGE
+
+
+def _edges_of_points(options: NomogramOptions, scale: PointsScale) -> Floats:
+    if options.risk_points[-1] >= scale.most:
+        raise OptionError(
+            f"--risk-points has {number(options.risk_points[-1])}, but the nomogram's totals end "
+            f"at {number(scale.most, 4)}. Give lower cut-offs.",
+            code="bad-value",
+            option="risk_points",
+        )
+    return scale.linear_predictor(np.array(options.risk_points)) + _NUDGE
+
+
+def equal_parts(scores: Floats, options: NomogramOptions, scale: PointsScale | None) -> Floats:
+    """Edges that make thirds, or as many parts as there are names; on whole points if possible."""
+    parts, ordered = len(options.risk_names) or 3, np.sort(scores)
+    edges = sorted_quantiles(ordered, np.arange(1, parts) / parts)
+    if scale:
+        edges = scale.linear_predictor(np.ceil(scale.total(edges) - 1e-6))
+    below, first = np.unique(ordered.searchsorted(edges + _NUDGE), return_index=True)
+    return np.asarray(edges[first][below < len(ordered)] + _NUDGE)
+
+
+def named(edges: Floats, names: tuple[str, ...]) -> RiskGroups | None:
+    if names and len(names) != len(edges) + 1:
+        raise OptionError(
+            f"--risk-names has {count(len(names), 'name')} for "
+            f"{count(len(edges) + 1, 'risk group')}. Give a name for each, or state the groups "
+            "with --risk-groups or --risk-points.",
+            code="names-misfit",
+            option="risk_names",
+            remedies=[leave_out("risk_names")],
+        )
+    if not len(edges):
+        return None
+    return RiskGroups(names or USUAL_NAMES[len(edges) + 1], tuple(edges.tolist()))
+
+
+def spans(edges: Floats, digits: int = 4) -> list[str]:
+    """Each group's range, as in "≤80", ">80 to 140" and ">140"."""
+    texts = [number(round(edge, 6), digits).replace("-", "−") for edge in edges.tolist()]
+    inner = (f">{low} to {high}" for low, high in pairwise(texts))
+    return [f"≤{texts[0]}", *inner, f">{texts[-1]}"]

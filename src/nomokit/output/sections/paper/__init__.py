@@ -1,0 +1,1 @@
+"""A manuscript drafted from a study's numbers, with the rest of its report as a supplement."""
