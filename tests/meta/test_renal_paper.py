@@ -40,6 +40,15 @@ def test_patients_in_the_table_match_the_text():
     assert (row().studies, row().patients, row("Cindolo").patients) == (9, 6036, 4045)
 
 
+def test_events_are_set_against_the_patients_of_their_own_studies():
+    totals = nk.pool(RENAL, event_rate=0.18).tables["totals"]
+    found = totals.query("model == 'Postoperative Karakiewicz' & outcome == 'CSS'")
+    assert found[["studies", "patients"]].to_numpy().tolist() == [[7, 12838], [3, 2038]]
+    assert found.events.isna().tolist() == [True, False]
+    counted = totals.dropna(subset="events")
+    assert list(counted.event_free) == pytest.approx(list(1 - counted.events / counted.patients))
+
+
 def test_kattan_by_walter_with_a_fixed_effect():
     found = row(method="walter", effects="fixed")
     assert [round(found[key], 2) for key in ("odds_ratio", "or_lower", "or_upper")] == [

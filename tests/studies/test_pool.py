@@ -13,6 +13,8 @@ import nomokit as nk
 from nomokit.cli.app import run
 from nomokit.examples.simulated import colposcopy
 from nomokit.model.file import model_json
+from nomokit.output.sections.pool.characteristics import characteristics_table
+from nomokit.output.sections.pool.report import overview
 
 
 def studies(**columns):
@@ -81,10 +83,46 @@ def test_walter_keeps_a_fixed_effect_unless_q_rejects_it():
     assert "interval is too narrow" in said(nk.pool(studies(se=0.01), effects="fixed"))
 
 
-def test_totals():
-    table = studies(n=[100, 200, 300], events=[10, 50, None], follow_up=[12, 24, 60])
-    found = nk.pool(table).pooled.loc[0, ["patients", "events", "event_free", "follow_up"]]
-    assert list(found) == [600, 60, 0.8, np.median(np.repeat([12, 24, 60], [100, 200, 300]))]
+def test_every_figure_in_a_row_of_totals_covers_the_same_studies():
+    result = nk.pool(studies(n=[100, 200, 300], events=[10, 50, None], follow_up=[12, 24, 60]))
+    columns = ["studies", "patients", "events", "event_free", "follow_up"]
+    every = [3, 600, math.nan, math.nan, np.median(np.repeat([12, 24, 60], [100, 200, 300]))]
+    np.testing.assert_array_equal(result.pooled[columns], [every])
+    np.testing.assert_array_equal(result.tables["totals"][columns], [every, [2, 300, 60, 0.8, 24]])
+
+
+def test_a_total_of_patients_says_when_it_leaves_studies_out():
+    result = nk.pool(studies(n=[100, 200, None]))
+    assert math.isnan(result.pooled.patients[0])
+    assert overview(result.value) == "3 cohorts; 300 patients in the 2 reporting it"
+
+
+def test_described_columns_are_shown_once_a_cohort(tmp_path):
+    table = studies(
+        study=["A", "B", "A", "B", "C"],
+        outcome=["OS", "OS", "DFS", "DFS", "DFS"],
+        auc=[0.7, 0.75, 0.8, 0.72, None],
+        se=0.03,
+        n=[1200, 300, 1200, 300, 50],
+        events=[100, 30, 180, None, 5],
+        Country=["Peru", "Chad", None, "Chad", "Fiji"],
+        first_year=[2001, None, 2001, None, 1999],
+    )
+    result = nk.pool(table, describe="country,first_year")
+    shown = characteristics_table(result.value)
+    assert shown.header == ["Study", "Country", "First year", "Outcome", "Patients", "Events"]
+    assert shown.rows == [
+        ["A", "Peru", "2001", "OS; DFS", "1,200", "100 (OS); 180 (DFS)"],
+        ["B", "Chad", "–", "OS; DFS", "300", "30 (OS)"],
+        ["C†", "Fiji", "1999", "DFS", "50", "5"],
+    ]
+    assert list(result.tables["characteristics"].country) == ["Peru", "Chad", "Fiji"]
+    assert "not used" not in said(result, serious=False)
+
+
+def test_describing_a_misnamed_outcome_does_not_hide_that_outcomes_are_mixed():
+    result = nk.pool(studies(Outcomes=["OS", "OS", "DFS"]), describe="Outcomes")
+    assert "'Outcomes' of table 1 is only described. If it is 'outcome'" in said(result)
 
 
 def test_calibration_is_pooled_too():
@@ -130,6 +168,7 @@ def test_a_repeated_study_and_a_misnamed_column_are_flagged():
         (studies(n=100, events=[0.2, 0.3, 0.1]), "'A' .* events = 0.2. Give a count"),
         (studies(model=["Kattan", None, None]), "'model' is empty in row .* unmerge"),
         (studies(study=["A", "B", "Total"]), "looks like a summary"),
+        (studies(development=["yes", "partly", None]), "'partly' in row .* Write yes"),
         (studies(auc=None), "has no column 'auc'"),
         (studies(se=None), "none can be used. Left out because no standard error"),
         (studies().head(1), "at least two studies .* only 'A' for AUC"),
@@ -150,6 +189,9 @@ def test_a_table_that_cannot_be_right_stops(table, message):
         ({"event_rate": 20}, "Give a fraction"),
         ({"event_rate": 0.2}, "--event-rate applies only"),
         ({"effect": "fixed"}, "Did you mean 'effects'"),
+        ({"describe": "country"}, "no table of studies has that column"),
+        ({"describe": "n"}, "always shown"),
+        ({"describe": "se,SE"}, "Name each column once"),
         ({"method": "reml"}, "Use logit or walter"),
     ],
 )
@@ -223,6 +265,31 @@ def test_no_text_of_a_forest_plot_overlaps_or_leaves_the_page():
     assert not any(box.count_overlaps(boxes[:at]) for at, box in enumerate(boxes))
 
 
+@pytest.mark.parametrize(("models", "outcomes"), [(1, 1), (4, 1), (4, 3), (20, 2)])
+def test_a_funnel_has_a_panel_an_outcome_a_mark_a_model_and_no_text_that_collides(models, outcomes):
+    rows = [
+        (study, f"The {m} postoperative nomogram of many hospitals", f"Long-term outcome {o} " * 3)
+        for o in range(outcomes)
+        for m in range(models)
+        for study in "ABC"
+    ]
+    table = pd.DataFrame(rows, columns=["study", "model", "outcome"])
+    rng = np.random.default_rng(1)
+    table = table.assign(
+        auc=rng.uniform(0.6, 0.9, len(rows)), se=rng.uniform(0.01, 0.05, len(rows))
+    )
+    figure = nk.pool(table).figures["funnel"]
+    figure.draw_without_rendering()
+    assert len(figure.axes) == outcomes
+    marks = {(x.get_marker(), x.get_mfc(), x.get_mec()) for x in figure.axes[0].lines[1:]}
+    assert len(marks) == models
+    assert [" ".join(x.get_text().split()) for x in figure.texts] == list(table.model.unique())
+    boxes = [each.get_window_extent() for each in figure.texts]
+    boxes += [each.get_tightbbox() for each in figure.axes]
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    assert not any(box.count_overlaps(boxes[:at]) for at, box in enumerate(boxes))
+
+
 def test_a_long_forest_plot_continues_on_another_page():
     names = [f"Study {at}" for at in range(60)]
     figures = nk.pool(studies(study=names, auc=np.linspace(0.6, 0.8, 60), se=0.03)).figures
@@ -248,7 +315,9 @@ def test_a_result_shows_in_a_notebook_and_passes_between_processes():
 def test_the_command(tmp_path, capsys):
     studies().to_csv(table := tmp_path / "my studies.csv", index=False)
     assert run(["pool", str(table), "--out", str(tmp_path / "out"), "--method", "walter"]) == 0
-    assert capsys.readouterr().out.endswith("report.html\n")
+    printed = capsys.readouterr().out
+    assert printed.endswith("report.html\n")
+    assert "\n".join(nk.pool(table, method="walter").verdict) in printed
     pooled = (tmp_path / "out" / "tables" / "pooled.csv").read_text()
     assert pooled.startswith("model,outcome,studies,estimate,lower,upper,i2,")
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

@@ -114,6 +114,7 @@ class PoolKeywords(ReadKeywords, total=False):
     effects: Literal["fixed", "random", "dl"] | None
     outcome: str | None
     event_rate: float | None
+    describe: Texts
 
 
 class SampleSizeKeywords(TypedDict, total=False):

@@ -166,6 +166,13 @@ class MetaAnalysis(Replayable):
         """Each pooled result again, without each of its studies in turn."""
         return self.tables["leave_one_out"]
 
+    @property
+    def verdict(self) -> list[str]:
+        """The worst finding, each outcome's leading model and the signs of bias, in plain words."""
+        from nomokit.output.sections.pool.verdict import verdict_sentences
+
+        return verdict_sentences(self.value)
+
     def __repr__(self) -> str:
         results = count(sum(bool(each.pooled) for each in self.value.syntheses), "pooled result")
         return f"<Meta-analysis of {count(self.value.cohorts, 'cohort')}: {results}>"

@@ -50,6 +50,7 @@ def _print(result: "Replayable", report: str) -> None:
         return
     from nomokit.output.sections.pool.report import TITLE, overview
     from nomokit.output.sections.pool.tables import pooled_table
+    from nomokit.output.sections.pool.verdict import verdict_sentences
 
-    lines, table = [overview(result.value)], pooled_table(result.value)
-    print_summary(TITLE, result.findings, lines, table, report)
+    lines = [*verdict_sentences(result.value), "", overview(result.value)]
+    print_summary(TITLE, result.findings, lines, pooled_table(result.value), report)

@@ -102,6 +102,6 @@ DEMOS = {
     ),
     "renal": Demo(
         "Published figures: validations of four renal-cancer nomograms, from a systematic review.",
-        (Step("pool", ("renal.csv",), {"event_rate": 0.18}),),
+        (Step("pool", ("renal.csv",), {"event_rate": 0.18, "describe": "data_source"}),),
     ),
 }

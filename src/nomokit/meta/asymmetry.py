@@ -10,7 +10,7 @@ from nomokit.arrays import Floats
 from nomokit.meta.pooling import two_sided_p, values_and_variances
 from nomokit.meta.scales import ScaledEstimate
 
-WEAK_BELOW = 10
+WEAK_BELOW, ASYMMETRIC_BELOW = 10, 0.10
 _EXACT_UP_TO = 150
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 
 from nomokit.meta.performance import MEASURES
 from nomokit.meta.study import Study
@@ -10,15 +11,18 @@ from nomokit.problems import Problem, flag
 from nomokit.wording import count, listing, number, quoted
 
 
-def duplicate_findings(studies: Sequence[Study]) -> list[Problem]:
-    """Flag a study entered twice, and differently named ones whose numbers are the same."""
+@dataclass(frozen=True)
+class Duplicate:
+    """Studies that may be the same patients. One name alone is a study that was entered twice."""
+
+    names: tuple[str, ...]
+    finding: Problem
+
+
+def duplicates(studies: Sequence[Study]) -> list[Duplicate]:
+    """A study entered twice, and differently named ones whose numbers are the same."""
     twice = _alike(studies, lambda study: (study.name, study.topic))
-    repeats = [
-        f"Study {group[0].name!r} is counted more than once for one result "
-        f"({listing(dict.fromkeys(each.place for each in group))}). If these are the same "
-        "patients, keep one; if not, give them different names."
-        for group in twice
-    ]
+    messages: dict[str, frozenset[str]] = {_twice(x): frozenset([x[0].name]) for x in twice}
     sized = [study for study in studies if not math.isnan(study.patients)]
     counted = [study for study in sized if not math.isnan(study.events)]
     twins: dict[frozenset[str], str] = {}
@@ -28,9 +32,10 @@ def duplicate_findings(studies: Sequence[Study]) -> list[Problem]:
     for group in _alike(counted, lambda study: (study.patients, study.events)):
         events = count(group[0].events, "event")
         twins.setdefault(frozenset(each.name for each in group), _same(group, events))
-    lookalikes = [message for names, message in twins.items() if len(names) > 1]
+    messages |= {message: names for names, message in twins.items() if len(names) > 1}
     return [
-        flag(message, code="studies-may-overlap") for message in dict.fromkeys(repeats + lookalikes)
+        Duplicate(tuple(sorted(names)), flag(message, code="studies-may-overlap"))
+        for message, names in messages.items()
     ]
 
 
@@ -45,6 +50,14 @@ def _alike(studies: Sequence[Study], key: Callable[[Study], Hashable]) -> list[l
     for study in studies:
         groups[key(study)].append(study)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def _twice(group: Sequence[Study]) -> str:
+    return (
+        f"Study {group[0].name!r} is counted more than once for one result "
+        f"({listing(dict.fromkeys(each.place for each in group))}). If these are the same "
+        "patients, keep one; if not, give them different names."
+    )
 
 
 def _same(group: Sequence[Study], shared: str) -> str:

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nomokit import limits
-from nomokit.errors import DataError
+from nomokit.errors import DataError, OptionError
 from nomokit.meta.identity import name_models
 from nomokit.meta.rows import Rows, read_rows
 from nomokit.meta.study import Study, check_study
 from nomokit.problems import Problem, note
-from nomokit.spec.reading import ReadOptions
+from nomokit.spec.pooling import PoolOptions
 from nomokit.tables.reading import Source
-from nomokit.tables.spelling import value_key
-from nomokit.wording import quoted
+from nomokit.tables.spelling import name_key, value_key
+from nomokit.wording import quoted, suggestion
 
 PERFORMANCE = Path("tables", "performance.csv")
 
@@ -27,7 +27,7 @@ class ReadStudies:
     inputs: tuple[str, ...]
 
 
-def read_studies(sources: Sequence[Source], options: ReadOptions) -> ReadStudies:
+def read_studies(sources: Sequence[Source], options: PoolOptions) -> ReadStudies:
     if not sources:
         raise DataError(
             "There is nothing to pool. Give a table of studies, or results folders.",
@@ -45,6 +45,7 @@ def read_studies(sources: Sequence[Source], options: ReadOptions) -> ReadStudies
     tables = [
         read_rows(files.get(at, each), options, labels[at]) for at, each in enumerate(sources)
     ]
+    _require_described(tables, options.describe)
     tables = name_models(tables, [paths.get(at) for at in range(len(sources))], labels)
     studies, spellings = _one_spelling(_told_apart(_in_one_unit(tables), labels))
     limits.STUDIES.check(len({study.place for study in studies}), "The input")
@@ -92,6 +93,19 @@ def _refuse_repeats(files: Sequence[Path]) -> None:
             f"{twice[0]} is given twice, so its studies would count twice. Give it once.",
             code="source-repeated",
         )
+
+
+def _require_described(tables: Sequence[Rows], described: Sequence[str]) -> None:
+    """One table with the column is enough: results folders pooled beside it have none."""
+    columns = [name for table in tables for name in table.columns]
+    for name in described:
+        if name_key(name) not in map(name_key, columns):
+            raise OptionError(
+                f"--describe names {name!r}, but no table of studies has that column."
+                f"{suggestion(name, columns)} Add the column, or leave the name out.",
+                code="described-column-absent",
+                option="describe",
+            )
 
 
 def _short_names(paths: Sequence[Path]) -> list[str]:

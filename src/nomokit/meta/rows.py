@@ -12,6 +12,7 @@ from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.roles import Role
 from nomokit.model.outcome import DAYS_IN
 from nomokit.problems import Problem, flag, note
+from nomokit.spec.pooling import PoolOptions
 from nomokit.spec.reading import ReadOptions
 from nomokit.tables.plain import PlainTable, read_plain
 from nomokit.tables.reading import Source, read_table
@@ -27,21 +28,29 @@ _REVIEW_COLUMNS = {
 }
 _SHARED_NUMBERS, _SHARED_TEXTS = ("n", "events", "horizon"), ("model", "outcome")
 _REVIEW_NUMBERS = (*_SHARED_NUMBERS, "follow_up", *sum(_REVIEW_COLUMNS.values(), ()))
-_REVIEW_TEXTS = ("study", *_SHARED_TEXTS, "note")
+_REVIEW_TEXTS = ("study", *_SHARED_TEXTS, "note", "development")
+_ANSWERS = {
+    **dict.fromkeys(("yes", "y", "true", "1"), True),
+    **dict.fromkeys(("no", "n", "false", "0", ""), False),
+}
 _VALIDATION_KEYS = ("cohort", "metric", "estimate")
 
 
 @dataclass(frozen=True)
 class Rows:
-    """`one_model` is true of a validation's table whose rows, used or not, share one model."""
+    """`one_model` is true of a validation's table whose rows, used or not, share one model.
+
+    `columns` are those of a reviewer's table, any of which could describe its studies.
+    """
 
     studies: list[Study]
     findings: tuple[Problem, ...]
     from_validation: bool
     one_model: bool = False
+    columns: tuple[str, ...] = ()
 
 
-def read_rows(source: Source, options: ReadOptions, label: str) -> Rows:
+def read_rows(source: Source, options: PoolOptions, label: str) -> Rows:
     """`label` names the source in messages."""
     header = read_table(source, options, [*_REVIEW_TEXTS, *_REVIEW_NUMBERS, *_VALIDATION_KEYS])
     if all(map(header.has, _VALIDATION_KEYS)):
@@ -49,9 +58,19 @@ def read_rows(source: Source, options: ReadOptions, label: str) -> Rows:
     limits.STUDIES.check(len(header), header.title)
     remedy = "A table of studies needs the columns study and auc."
     header.require(["study"] if any(map(header.has, MEASURES)) else ["study", "auc"], remedy)
-    table = read_plain(source, options, numbers=_REVIEW_NUMBERS, texts=_REVIEW_TEXTS, required=())
-    studies = [each for at in range(len(table.rows)) for each in _review_row(table, at, label)]
-    return Rows(studies, (*table.findings, *_unused_columns(header.names, label)), False)
+    texts = (*_REVIEW_TEXTS, *options.describe)
+    table = read_plain(source, options, numbers=_REVIEW_NUMBERS, texts=texts, required=())
+    studies = [
+        replace(
+            study,
+            development=_development(table, at, study.place) if header.has("development") else None,
+            described=tuple((name, table.texts[name][at] or "") for name in options.describe),
+        )
+        for at in range(len(table.rows))
+        for study in _review_row(table, at, label)
+    ]
+    unused = _unused_columns(header.names, options.describe, label)
+    return Rows(studies, (*table.findings, *unused), False, columns=tuple(header.names))
 
 
 def _review_row(table: PlainTable, at: int, label: str) -> list[Study]:
@@ -70,6 +89,19 @@ def _review_row(table: PlainTable, at: int, label: str) -> list[Study]:
         )
         for metric in given or ["auc"]
     ]
+
+
+def _development(table: PlainTable, at: int, place: str) -> bool:
+    text = table.texts["development"][at] or ""
+    if text.casefold() not in _ANSWERS:
+        raise DataError(
+            f"Column 'development' holds {text[:40]!r} in {place}. Write yes where the model was "
+            "developed on the study's patients, and no or nothing elsewhere.",
+            code="study-value-impossible",
+            column="development",
+            rows=[table.rows[at]],
+        )
+    return _ANSWERS[text.casefold()]
 
 
 def _check_labels(table: PlainTable, at: int, place: str) -> None:
@@ -104,7 +136,7 @@ def _validation_rows(source: Source, options: ReadOptions, label: str) -> Rows:
         )
         if metric in MEASURES
     ]
-    external = [study for study in studies if study.name not in INTERNAL_COHORTS]
+    external = [replace(s, development=False) for s in studies if s.name not in INTERNAL_COHORTS]
     findings = table.findings
     if internal := dict.fromkeys(each.name for each in studies if each.name in INTERNAL_COHORTS):
         message = (
@@ -129,26 +161,30 @@ def _study(
     return Study(name, place, topic, Estimate(value, lower, upper, se), patients, events)
 
 
-def _unused_columns(names: Sequence[str], label: str) -> list[Problem]:
+def _unused_columns(names: Sequence[str], described: Sequence[str], label: str) -> list[Problem]:
     """A misspelt 'model' or 'outcome' would otherwise pool unlike results without a word."""
     known, present = (*_REVIEW_TEXTS, *_REVIEW_NUMBERS), {name_key(name) for name in names}
     unused = [name for name in names if name_key(name) not in map(name_key, known)]
     absent = [name for name in known if name_key(name) not in present]
-    findings = []
+    shown, findings = set(map(name_key, described)), []
     for name in unused:
         words = {word.removesuffix("s") for word in words_of(name)}
         if meant := [c for c in absent if set(words_of(c.removesuffix("s"))) <= words]:
+            use = "is only described" if name_key(name) in shown else "was not used"
             findings.append(
                 flag(
-                    f"Column {name!r} of {label} was not used. If it is {meant[-1]!r}, rename it.",
+                    f"Column {name!r} of {label} {use}. If it is {meant[-1]!r}, rename it.",
                     code="column-misnamed",
                     column=name,
                 )
             )
+    unused = [name for name in unused if name_key(name) not in shown]
     if unused and not findings:
         findings.append(
             note(
-                f"These columns of {label} were not used: {quoted(unused)}.", code="columns-unused"
+                f"These columns of {label} were not used: {quoted(unused)}. --describe shows "
+                "columns in the table of studies.",
+                code="columns-unused",
             )
         )
     return findings

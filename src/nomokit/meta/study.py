@@ -48,7 +48,11 @@ class Topic:
 
 @dataclass(frozen=True)
 class Study:
-    """`place` is where it was read, as in "row 4 of studies.csv". What is not known is NaN."""
+    """`place` is where it was read, as in "row 4 of studies.csv". What is not known is NaN.
+
+    `development` says whether the model was developed on these patients, and is None where the
+    table has no such column. `described` pairs each descriptive column with the row's text in it.
+    """
 
     name: str
     place: str
@@ -58,6 +62,8 @@ class Study:
     events: float = math.nan
     follow_up: float = math.nan
     note: str = ""
+    development: bool | None = None
+    described: tuple[tuple[str, str], ...] = ()
 
 
 def check_study(study: Study) -> None:

@@ -1,44 +1,49 @@
 """Everything that is worked out from the studies of one topic."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from nomokit.meta.asymmetry import Asymmetry, begg, egger
 from nomokit.meta.entries import Entry
 from nomokit.meta.performance import Measure, Pooled, pool_measure
 from nomokit.meta.pooling import Estimator
-from nomokit.meta.study import Study, Topic
-
-
-@dataclass(frozen=True)
-class Totals:
-    """Each over the studies that report it, and NaN if none does.
-
-    `event_free` is the share of their patients with no event. `follow_up` is the median of their
-    follow-up times, weighted by patients.
-    """
-
-    patients: float
-    events: float
-    event_free: float
-    follow_up: float
+from nomokit.meta.study import Topic
+from nomokit.meta.totals import Totals, totals
+from nomokit.metrics.estimate import Estimate
 
 
 @dataclass(frozen=True)
 class Synthesis:
-    """`pooled` is None for one study. From three, `without` holds the result without each."""
+    """`pooled` is None for one study. From three, `without` holds the result without each.
+
+    `external` is the result without development cohorts, if there are any and anything is left.
+    """
 
     topic: Topic
     measure: Measure
     entries: tuple[Entry, ...]
     pooled: Pooled | None
     without: tuple[Pooled, ...]
+    external: Estimate | None
     begg: Asymmetry
     egger: Asymmetry
     totals: Totals
+
+    @property
+    def estimate(self) -> Estimate:
+        """The pooled result, or that of the only study."""
+        return self.pooled.estimate if self.pooled else self.shown(self.entries[0])
+
+    @property
+    def overconfident(self) -> bool:
+        """Whether a fixed effect was fitted although Cochran's Q rejects it."""
+        pooled = self.pooled
+        return bool(pooled and not pooled.fit.estimator.between and pooled.fit.q_p < 0.05)
+
+    def shown(self, entry: Entry) -> Estimate:
+        """One study's result, with the interval that its weight rests on."""
+        return replace(self.measure.scale.estimate(entry.effect), value=entry.study.reported.value)
 
 
 def synthesise(entries: Sequence[Entry], measure: Measure, estimator: Estimator) -> Synthesis:
@@ -50,28 +55,24 @@ def synthesise(entries: Sequence[Entry], measure: Measure, estimator: Estimator)
         entries=tuple(entries),
         pooled=pool_measure(measure, effects, estimator),
         without=tuple(filter(None, (pool_measure(measure, each, estimator) for each in others))),
+        external=_external(entries, measure, estimator),
         begg=begg(effects),
         egger=egger(effects),
         totals=totals([entry.study for entry in entries]),
     )
 
 
-def totals(studies: Sequence[Study]) -> Totals:
-    sized = [study for study in studies if not math.isnan(study.patients)]
-    counted = [study for study in sized if not math.isnan(study.events)]
-    events = sum(study.events for study in counted) if counted else math.nan
-    return Totals(
-        patients=sum(study.patients for study in sized) if sized else math.nan,
-        events=events,
-        event_free=1 - events / max(sum(study.patients for study in counted), 1),
-        follow_up=_median_follow_up([study for study in sized if not math.isnan(study.follow_up)]),
-    )
+def by_setting(syntheses: Iterable[Synthesis]) -> dict[Topic, list[Synthesis]]:
+    """The models of each metric, outcome and horizon, under a topic that names no model."""
+    rivals = defaultdict(list)
+    for each in syntheses:
+        rivals[replace(each.topic, model="")].append(each)
+    return dict(rivals)
 
 
-def _median_follow_up(studies: Sequence[Study]) -> float:
-    """As if each patient had the study's value: midway between two that split them evenly."""
-    if not studies:
-        return math.nan
-    times, patients = np.transpose(sorted((each.follow_up, each.patients) for each in studies))
-    reached, half = np.cumsum(patients), patients.sum() / 2
-    return float(times[reached >= half][0] + times[reached > half][0]) / 2
+def _external(entries: Sequence[Entry], measure: Measure, estimator: Estimator) -> Estimate | None:
+    effects = [entry.effect for entry in entries if not entry.study.development]
+    if len(effects) in (0, len(entries)):
+        return None
+    pooled = pool_measure(measure, effects, estimator)
+    return pooled.estimate if pooled else measure.scale.estimate(effects[0])

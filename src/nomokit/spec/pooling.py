@@ -1,9 +1,13 @@
 """Options for pooling."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from nomokit.spec.reading import ReadOptions
-from nomokit.spec.section import Share, Text, option
+from nomokit.spec.section import Joined, Share, Text, bad_value, option
+
+_ALWAYS_SHOWN = ("study", "model", "outcome", "n", "events", "follow_up")
 
 
 class PoolOptions(ReadOptions):
@@ -25,3 +29,18 @@ class PoolOptions(ReadOptions):
         "The share of patients with the event, such as 0.2, to assume where a study gives only n.",
         "a fraction, such as 0.2 for 20%",
     )
+    describe: Joined[Text] = option(
+        (),
+        "Further columns, such as country,years, to show in the table of study characteristics.",
+        spelling="joined",
+    )
+
+    @model_validator(mode="after")
+    def _check_described(self) -> Self:
+        names = [name.casefold().replace(" ", "_") for name in self.describe]
+        for given, name in zip(self.describe, names, strict=True):
+            if name in _ALWAYS_SHOWN:
+                raise bad_value("describe", given, "That column is always shown, so leave it out")
+            if names.count(name) > 1:
+                raise bad_value("describe", given, "Name each column once")
+        return self

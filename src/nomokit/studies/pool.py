@@ -2,22 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import dataclass
 
 from nomokit.errors import DataError, OptionError
-from nomokit.meta.differences import Difference, difference
+from nomokit.meta.coverage import Coverage, cohort_totals, coverage
 from nomokit.meta.entries import Entry, LeftOut, enter
-from nomokit.meta.overlap import distinct_cohorts, duplicate_findings
+from nomokit.meta.funnels import Funnel, funnels
+from nomokit.meta.gaps import ModelGap, model_gaps
+from nomokit.meta.overlap import Duplicate, duplicates
 from nomokit.meta.performance import MEASURES, WALTER_MEASURES, Measure
 from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML, Estimator, pool_effects
 from nomokit.meta.reading import read_studies, with_one_outcome
-from nomokit.meta.study import Topic
-from nomokit.meta.synthesis import Synthesis, Totals, synthesise, totals
+from nomokit.meta.study import Study, Topic
+from nomokit.meta.synthesis import Synthesis, synthesise
+from nomokit.meta.totals import Totals
 from nomokit.problems import Problem
 from nomokit.spec.pooling import PoolOptions
 from nomokit.spec.section import leave_out
-from nomokit.studies.pool_findings import left_out_findings, pooling_findings
+from nomokit.studies.pool_findings import left_out_findings, pooling_findings, poor_findings
+from nomokit.studies.pool_verdict import Verdict, conclude
 from nomokit.tables.reading import Source
 from nomokit.wording import listing
 
@@ -25,27 +28,32 @@ HETEROGENEOUS_BELOW = 0.10
 
 
 @dataclass(frozen=True)
-class ModelGap:
-    """Two models' pooled discrimination for one outcome. `shared` names the cohorts in both."""
-
-    first: Topic
-    second: Topic
-    difference: Difference
-    shared: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Pooling:
-    """`cohorts` and `totals` count each named study once. `inputs` are the files that were read."""
+    """`studies` are all that were read, used or not, from the files in `inputs`.
+
+    `totals` count each used cohort once: first all of them, then those that give what others lack.
+    """
 
     options: PoolOptions
+    studies: tuple[Study, ...]
     syntheses: tuple[Synthesis, ...]
     contrasts: tuple[ModelGap, ...]
+    funnels: tuple[Funnel, ...]
+    duplicates: tuple[Duplicate, ...]
     left_out: tuple[LeftOut, ...]
-    cohorts: int
-    totals: Totals
+    totals: tuple[Totals, ...]
+    coverage: tuple[Coverage, ...]
+    verdict: Verdict
     findings: tuple[Problem, ...]
     inputs: tuple[str, ...]
+
+    @property
+    def cohorts(self) -> int:
+        return self.totals[0].studies
+
+    @property
+    def used(self) -> list[Study]:
+        return [entry.study for each in self.syntheses for entry in each.entries]
 
 
 def pool_studies(sources: Sequence[Source], options: PoolOptions) -> Pooling:
@@ -61,20 +69,26 @@ def pool_studies(sources: Sequence[Source], options: PoolOptions) -> Pooling:
     syntheses = _syntheses(entries, measures, options)
     omissions = [*read.findings, *left_out_findings(left_out)]
     _check_applicable(syntheses, omissions, options)
-    used = [entry.study for entry in entries]
-    cohorts = distinct_cohorts(used)
+    gaps, by_outcome = model_gaps(syntheses), funnels(syntheses)
+    verdict = conclude(syntheses, gaps, by_outcome)
+    repeated = duplicates([entry.study for entry in entries])
     findings = (
+        *poor_findings(syntheses, verdict),
         *omissions,
-        *duplicate_findings(used),
-        *pooling_findings(syntheses, options.event_rate),
+        *(each.finding for each in repeated),
+        *pooling_findings(syntheses, verdict, options.event_rate),
     )
     return Pooling(
         options=options,
+        studies=read.studies,
         syntheses=tuple(syntheses),
-        contrasts=tuple(_contrasts(syntheses)),
+        contrasts=tuple(gaps),
+        funnels=tuple(by_outcome),
+        duplicates=tuple(repeated),
         left_out=tuple(left_out),
-        cohorts=len(cohorts),
-        totals=totals(cohorts),
+        totals=cohort_totals(syntheses),
+        coverage=tuple(coverage(syntheses)),
+        verdict=verdict,
         findings=findings,
         inputs=read.inputs,
     )
@@ -139,20 +153,3 @@ def _check_applicable(
             option="method",
             remedies=[leave_out("method")],
         )
-
-
-def _contrasts(syntheses: Sequence[Synthesis]) -> list[ModelGap]:
-    rivals = defaultdict(list)
-    for each in syntheses:
-        if each.pooled and each.measure.is_discrimination:
-            rivals[replace(each.topic, model="")].append((each, each.pooled))
-    contrasts = []
-    for group in rivals.values():
-        group.sort(key=lambda rival: -rival[1].estimate.value)
-        for (first, ahead), (second, behind) in combinations(group, 2):
-            names = {entry.study.name for entry in second.entries}
-            shared = dict.fromkeys(x.study.name for x in first.entries if x.study.name in names)
-            contrasts.append(
-                ModelGap(first.topic, second.topic, difference(ahead, behind), tuple(shared))
-            )
-    return contrasts

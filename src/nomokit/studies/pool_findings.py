@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from nomokit.meta.asymmetry import WEAK_BELOW
 from nomokit.meta.entries import Entry, LeftOut
 from nomokit.meta.study import Study
 from nomokit.meta.synthesis import Synthesis
+from nomokit.metrics.grades import MODERATE_FROM
 from nomokit.problems import Problem, flag, note
+from nomokit.studies.pool_verdict import SmallStudies, Verdict
 from nomokit.wording import listing, number, quoted
 
-WIDE_I2, FEW_STUDIES, ASYMMETRIC_BELOW = 75, 5, 0.10
+WIDE_I2, FEW_STUDIES = 75, 5
 
 
 def left_out_findings(left_out: Sequence[LeftOut]) -> list[Problem]:
@@ -26,24 +27,50 @@ def left_out_findings(left_out: Sequence[LeftOut]) -> list[Problem]:
     ]
 
 
-def pooling_findings(syntheses: Sequence[Synthesis], event_rate: float | None) -> list[Problem]:
-    entries = [entry for each in syntheses for entry in each.entries]
-    below_chance = [
-        entry.study
-        for each in syntheses
-        for entry in each.entries
-        if each.measure.is_discrimination and entry.study.reported.value < 0.5
+def poor_findings(syntheses: Sequence[Synthesis], verdict: Verdict) -> list[Problem]:
+    """Discrimination that is poor overall, or low in one cohort though an average may hide it."""
+    ranking = [x.study for s in syntheses if s.measure.is_discrimination for x in s.entries]
+    below_chance = [each for each in ranking if each.reported.value < 0.5]
+    low = [
+        x for x in ranking if x.reported.value >= 0.5 and round(x.reported.value, 2) < MODERATE_FROM
     ]
-    findings = _assumptions(entries, event_rate)
-    if below_chance:
-        findings.append(
-            flag(
-                f"Discrimination is below 0.5, worse than chance, in {_names(below_chance)}. It is "
-                "pooled as given. Check that higher scores meant higher risk in these studies.",
-                code="below-chance",
-            )
-        )
-    return findings + _topic_findings(syntheses) + _reviewers_notes(entries)
+    concerns = (
+        (
+            "below-chance",
+            _names(below_chance),
+            "Discrimination is below 0.5, worse than chance, in {}. It is pooled as given. Check "
+            "that higher scores meant higher risk in these studies.",
+        ),
+        (
+            "poor-pooled-discrimination",
+            listing((each.topic.title for each in verdict.poor), 5),
+            f"Discrimination is poor (below {MODERATE_FROM:.2f}, or not shown to beat chance) "
+            "on {}.",
+        ),
+        ("poor-in-a-cohort", _names(low), f"Discrimination is below {MODERATE_FROM:.2f} in {{}}."),
+    )
+    return [flag(message.format(names), code=code) for code, names, message in concerns if names]
+
+
+def pooling_findings(
+    syntheses: Sequence[Synthesis], verdict: Verdict, event_rate: float | None
+) -> list[Problem]:
+    entries = [entry for each in syntheses for entry in each.entries]
+    return [
+        *_development(entries),
+        *_assumptions(entries, event_rate),
+        *_topic_findings(syntheses, verdict),
+        *_reviewers_notes(entries),
+    ]
+
+
+def _development(entries: Sequence[Entry]) -> list[Problem]:
+    own = [entry.study for entry in entries if entry.study.development]
+    message = (
+        f"A model was developed on the patients of {_names(own)}, so its results there are "
+        "optimistic. Delete those rows to pool external validations alone."
+    )
+    return [flag(message, code="development-cohort-pooled")] if own else []
 
 
 def _assumptions(entries: Sequence[Entry], event_rate: float | None) -> list[Problem]:
@@ -60,7 +87,7 @@ def _assumptions(entries: Sequence[Entry], event_rate: float | None) -> list[Pro
     ]
 
 
-def _topic_findings(syntheses: Sequence[Synthesis]) -> list[Problem]:
+def _topic_findings(syntheses: Sequence[Synthesis], verdict: Verdict) -> list[Problem]:
     fits = [(each, each.pooled.fit) for each in syntheses if each.pooled]
     concerns = (
         (
@@ -73,16 +100,15 @@ def _topic_findings(syntheses: Sequence[Synthesis]) -> list[Problem]:
         (
             flag,
             "fixed-effect-rejected",
-            [each for each, fit in fits if not fit.estimator.between and fit.q_p < 0.05],
+            [each for each in syntheses if each.overconfident],
             "A fixed effect assumes that the studies agree, but Cochran's Q rejects that for {}. "
             "The interval is too narrow; use random effects.",
         ),
         (
             flag,
             "small-study-effect",
-            [s for s, fit in fits if fit.studies >= WEAK_BELOW and s.egger.p < ASYMMETRIC_BELOW],
-            "Small studies differ from large ones on {} (Egger's test). Publication bias is one "
-            "possible cause.",
+            [each for each, sign in verdict.small_studies if sign is SmallStudies.DIFFER],
+            "Small studies differ from large ones on {}. Publication bias is one possible cause.",
         ),
         (
             note,

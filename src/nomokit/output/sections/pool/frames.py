@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from nomokit.meta.funnels import Funnel
 from nomokit.meta.performance import Pooled
 from nomokit.meta.pooling import t_quantile
 from nomokit.meta.scales import LOG, WALTER, ScaledEstimate
@@ -17,6 +18,7 @@ from nomokit.studies.pool import Pooling
 Row = dict[str, object]
 _LEADING = ["model", "outcome", "studies", "estimate", "lower", "upper", "i2"]
 _TOPIC, _LIMITS = ["model", "outcome", "metric", "horizon"], ["estimate", "lower", "upper"]
+_GAP = ["p", "shared_cohorts", "adjusted_p", "reversed_in"]
 
 
 def pool_frames(pooling: Pooling) -> dict[str, pd.DataFrame]:
@@ -30,7 +32,8 @@ def pool_frames(pooling: Pooling) -> dict[str, pd.DataFrame]:
     differences = [
         _topic(each.first)
         | _limits(each.difference.estimate)
-        | {"versus": each.second.model, "p": each.difference.p, "shared_cohorts": len(each.shared)}
+        | {"versus": each.second.model, "p": each.difference.p, "shared_cohorts": each.shared}
+        | {"adjusted_p": each.adjusted_p, "reversed_in": each.reversed_in}
         for each in pooling.contrasts
     ]
     return {
@@ -38,8 +41,10 @@ def pool_frames(pooling: Pooling) -> dict[str, pd.DataFrame]:
         "studies": pd.DataFrame(_studies(pooling)),
         "leave_one_out": pd.DataFrame(influence, columns=[*_TOPIC, "without", *_LIMITS, "i2"]),
         "differences": pd.DataFrame(
-            differences, columns=["model", "versus", *_TOPIC[1:], *_LIMITS, "p", "shared_cohorts"]
+            differences, columns=["model", "versus", *_TOPIC[1:], *_LIMITS, *_GAP]
         ),
+        "totals": pd.DataFrame(_totals(pooling)),
+        "small_studies": pd.DataFrame(map(_funnel, pooling.funnels)),
     }
 
 
@@ -50,6 +55,7 @@ def odds_ratio(pooled: Pooled) -> Estimate:
 
 def _pooled(synthesis: Synthesis, pooled: Pooled) -> Row:
     fit, row = pooled.fit, _topic(synthesis.topic) | _limits(pooled.estimate)
+    external = synthesis.external or Estimate(math.nan)
     row |= {
         "studies": fit.studies,
         "i2": fit.i2,
@@ -69,11 +75,32 @@ def _pooled(synthesis: Synthesis, pooled: Pooled) -> Row:
         "egger_intercept": synthesis.egger.estimate,
         "egger_p": synthesis.egger.p,
         **asdict(synthesis.totals),
+        "se": pooled.estimate.se,
+        **{f"external_{key}": value for key, value in _limits(external).items()},
     }
     if pooled.measure.scale == WALTER:
         odds = odds_ratio(pooled)
         row |= {"odds_ratio": odds.value, "or_lower": odds.lower, "or_upper": odds.upper}
     return row
+
+
+def _totals(pooling: Pooling) -> Iterator[Row]:
+    """An empty model or metric stands for any. `studies` of `of_studies` give the row's figures."""
+    for each in pooling.coverage:
+        topic = _topic(each.setting or Topic("")) | {"model": each.model or ""}
+        for sums in each.totals:
+            yield topic | {"of_studies": each.totals[0].studies} | asdict(sums)
+
+
+def _funnel(funnel: Funnel) -> Row:
+    topic = {key: value for key, value in _topic(funnel.topic).items() if key != "model"}
+    return topic | {
+        "models": len(funnel.models),
+        "cohorts": funnel.cohorts,
+        "regressor": "1/sqrt(n)" if funnel.by_size else "se",
+        "slope": funnel.trend.estimate,
+        "p": funnel.trend.p,
+    }
 
 
 def _studies(pooling: Pooling) -> Iterator[Row]:

@@ -1,9 +1,13 @@
 """The methods section of a pooling, written from what ran."""
 
+import math
+
+from nomokit.meta.asymmetry import ASYMMETRIC_BELOW, WEAK_BELOW
 from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML
 from nomokit.meta.scales import WALTER
-from nomokit.output.document.structure import Paragraph
+from nomokit.output.sections.pool.verdict import GRADING_RULE
 from nomokit.studies.pool import HETEROGENEOUS_BELOW, Pooling
+from nomokit.studies.pool_verdict import REAL_BELOW
 from nomokit.wording import listing, number
 
 _ESTIMATORS = {
@@ -16,9 +20,14 @@ _ESTIMATORS = {
 }
 
 
-def methods_paragraphs(pooling: Pooling) -> list[Paragraph]:
-    parts = (_scales(pooling), _errors(pooling), _estimators(pooling)), (_checks(pooling),)
-    return [Paragraph(" ".join(sentences)) for sentences in parts]
+def methods_texts(pooling: Pooling) -> list[str]:
+    """Three paragraphs: the pooling, the checks on it, and the judging of models."""
+    parts = (
+        (_scales(pooling), _errors(pooling), _estimators(pooling)),
+        _checks(pooling),
+        _judging(pooling),
+    )
+    return [" ".join(sentences) for sentences in parts if sentences]
 
 
 def _scales(pooling: Pooling) -> str:
@@ -58,7 +67,7 @@ def _estimators(pooling: Pooling) -> str:
     return _ESTIMATORS[next(each.pooled.fit.estimator for each in pooling.syntheses if each.pooled)]
 
 
-def _checks(pooling: Pooling) -> str:
+def _checks(pooling: Pooling) -> list[str]:
     fits = [each.pooled.fit for each in pooling.syntheses if each.pooled]
     sentences = {
         "Heterogeneity was described by Cochran's Q and I².": True,
@@ -69,7 +78,35 @@ def _checks(pooling: Pooling) -> str:
         "tested by Begg's rank correlation and Egger's regression.": (
             any(fit.studies > 2 for fit in fits)
         ),
-        "Intervals for differences between models combined the two pooled intervals (MOVER), "
-        "taking them as independent.": bool(pooling.contrasts),
+        "For each outcome, all models were tested together for small-study effects: results were "
+        "centred within each model, averaged within each cohort, and regressed on "
+        f"{_smallness(pooling)} with random-effects weights; p < {ASYMMETRIC_BELOW:.2f} in "
+        f"{WEAK_BELOW} or more cohorts was taken as a sign.": any(
+            not math.isnan(x.trend.p) for x in pooling.funnels
+        ),
+        "Results were pooled again without the cohorts that a model was developed on.": any(
+            each.external for each in pooling.syntheses
+        ),
     }
-    return " ".join(sentence for sentence, ran in sentences.items() if ran)
+    return [sentence for sentence, ran in sentences.items() if ran]
+
+
+def _smallness(pooling: Pooling) -> str:
+    ways = {each.by_size for each in pooling.funnels}
+    if len(ways) > 1:
+        return "1/√n (or the standard error, where a study gave no n)"
+    return "1/√n" if True in ways else "the standard error"
+
+
+def _judging(pooling: Pooling) -> list[str]:
+    sentences = {
+        GRADING_RULE: pooling.verdict.weakest is not None,
+        "Models were compared indirectly: intervals for their differences combined the two pooled "
+        "intervals (MOVER), taking them as independent.": bool(pooling.contrasts),
+        f"P-values were adjusted by Holm's method for all {len(pooling.contrasts)} comparisons.": (
+            len(pooling.contrasts) > 1
+        ),
+        f"A lead was accepted at p < {REAL_BELOW}, unless most cohorts that tested both models "
+        "reversed it.": bool(pooling.contrasts),
+    }
+    return [sentence for sentence, ran in sentences.items() if ran]

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from nomokit.meta.funnels import Funnel
 from nomokit.meta.synthesis import Synthesis
 from nomokit.output.document.structure import Picture
 from nomokit.output.sections.pool.tables import heading
@@ -13,7 +14,7 @@ from nomokit.output.sections.pool.tables import heading
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LINES_ON_A_PAGE, LINES_AROUND_A_GROUP, FUNNELS_ON_A_PAGE = 46, 5, 9
+LINES_ON_A_PAGE, LINES_AROUND_A_GROUP, FUNNELS_ON_A_PAGE = 46, 5, 6
 MOST_STUDIES_ON_A_PAGE = 50
 
 
@@ -34,18 +35,28 @@ def forest_pictures(syntheses: Sequence[Synthesis]) -> list[Picture]:
     return pictures
 
 
-def funnel_pictures(syntheses: Sequence[Synthesis]) -> list[Picture]:
-    """Two studies always make a symmetric funnel, so it takes three."""
-    shown = [each for each in syntheses if len(each.entries) >= 3]
-    caption = (
-        "Funnel plots. If chance alone set the studies apart, about 95% would lie in the shaded "
-        "triangle around the pooled value. A lopsided scatter suggests that small studies differ."
-    )
+def funnel_pictures(funnels: Sequence[Funnel]) -> list[Picture]:
+    """A panel for each outcome. Two studies always make a symmetric funnel, so it takes three."""
+    shown = [each for each in funnels if each.cohorts >= 3]
+    models = list(dict.fromkeys(model.topic.model for each in shown for model in each.models))
     pages = [shown[at : at + FUNNELS_ON_A_PAGE] for at in range(0, len(shown), FUNNELS_ON_A_PAGE)]
     return [
-        Picture(_numbered("funnel", number), caption, partial(_funnel, page))
+        Picture(_numbered("funnel", number), _funnel_caption(page), partial(_funnel, page, models))
         for number, page in enumerate(pages, 1)
     ]
+
+
+def _funnel_caption(funnels: Sequence[Funnel]) -> str:
+    caption = (
+        "A funnel plot for each outcome. If chance alone set the studies apart, about 95% would "
+        "lie in the shaded triangle. A lopsided scatter suggests that small studies differ."
+    )
+    if any(len(each.models) > 1 for each in funnels):
+        caption += (
+            " Where models share a panel, each result is drawn at its distance from its own "
+            "model's pooled value, so that a better model does not look like bias."
+        )
+    return caption
 
 
 def _numbered(name: str, number: int) -> str:
@@ -84,7 +95,11 @@ def _forest(syntheses: Sequence[Synthesis], part: slice) -> "Figure":
     return forest_figure(groups, syntheses[0].measure)
 
 
-def _funnel(syntheses: Sequence[Synthesis]) -> "Figure":
+def _funnel(funnels: Sequence[Funnel], models: Sequence[str]) -> "Figure":
     from nomokit.output.figures.funnel import funnel_figure
 
-    return funnel_figure({each.topic.title: each.pooled for each in syntheses if each.pooled})
+    panels = [
+        (heading(each.topic), {x.topic.model: x.pooled for x in each.models if x.pooled})
+        for each in funnels
+    ]
+    return funnel_figure(panels, models)

@@ -9,6 +9,7 @@ from nomokit.meta.performance import MEASURES, Pooled
 from nomokit.meta.scales import WALTER
 from nomokit.meta.study import Study, Topic
 from nomokit.meta.synthesis import Synthesis
+from nomokit.meta.totals import Totals
 from nomokit.output.document.cells import (
     UNKNOWN,
     decimal,
@@ -21,9 +22,17 @@ from nomokit.output.document.cells import (
 from nomokit.output.document.structure import Table
 from nomokit.output.sections.pool.frames import odds_ratio
 from nomokit.studies.pool import Pooling
-from nomokit.wording import number
+from nomokit.studies.pool_verdict import SmallStudies
+from nomokit.wording import listing, number
 
 Cells = Callable[[Synthesis, Pooled], Sequence[str]]
+_SIGNS = {
+    SmallStudies.DIFFER: "Differ",
+    SmallStudies.MAY_DIFFER: "May differ",
+    SmallStudies.TOO_FEW: "Too few to tell",
+    SmallStudies.UNTESTABLE: "Cannot be tested",
+    SmallStudies.NO_SIGN: "No sign of a difference",
+}
 
 
 def heading(topic: Topic) -> str:
@@ -56,35 +65,90 @@ def odds_ratio_table(pooling: Pooling) -> Table:
 
 
 def patients_table(pooling: Pooling) -> Table:
-    def cells(synthesis: Synthesis, _: Pooled) -> Sequence[str]:
-        sums = synthesis.totals
-        median = UNKNOWN if math.isnan(sums.follow_up) else number(sums.follow_up, 4)
-        return whole(sums.patients), whole(sums.events), percent(sums.event_free), median
-
+    rows: list[Sequence[str]] = []
+    for setting, group in groupby(pooling.coverage, lambda each: each.setting):
+        rows.append([heading(setting) if setting else "Any outcome"])
+        for each in group:
+            name, (every, *fewer) = "Any model" if each.model is None else each.model, each.totals
+            rows.append([name or "All studies", whole(every.studies), *_sums(every)])
+            rows += [
+                [f"{name or 'Studies'}, {_giving(x)}", f"{x.studies} of {every.studies}", *_sums(x)]
+                for x in fewer
+            ]
     return Table(
-        "Patients behind each pooled result.",
-        ("Model", "Patients", "Events", "Event-free", "Median follow-up"),
-        _rows(pooling, cells),
-        "Each column covers the studies that report it. Event-free is a crude share, which ignores "
-        "censoring. Follow-up is weighted by patients, in the unit that the studies' table uses.",
+        "Patients behind each result.",
+        ("Model", "Studies", "Patients", "Events", "Event-free", "Median follow-up (range)"),
+        rows,
+        "Every figure in a row covers the same studies, and a dash means that some of them lack "
+        "it. A cohort counts once in a row; events of different outcomes are not added. Event-free "
+        "is a crude share, which ignores censoring. Follow-up is weighted by patients, in the unit "
+        "that the studies' table uses.",
     )
+
+
+def _sums(sums: Totals) -> Sequence[str]:
+    median = UNKNOWN if math.isnan(sums.follow_up) else number(sums.follow_up, 4)
+    if median != UNKNOWN and sums.shortest_follow_up < sums.longest_follow_up:
+        median += f" ({number(sums.shortest_follow_up, 4)} to {number(sums.longest_follow_up, 4)})"
+    return whole(sums.patients), whole(sums.events), percent(sums.event_free), median
+
+
+def _giving(sums: Totals) -> str:
+    given = {"events": sums.events, "follow-up": sums.follow_up}
+    return f"with {listing(k for k, value in given.items() if not math.isnan(value)) or 'n'} given"
 
 
 def tests_table(pooling: Pooling) -> Table:
     def cells(synthesis: Synthesis, pooled: Pooled) -> Sequence[str]:
         fit = pooled.fit
         statistic = f"{'z' if math.isinf(fit.df) else 't'} = {decimal(pooled.statistic, 2)}"
-        spread = decimal(fit.q, 1), p_value(fit.q_p), decimal(fit.tau2)
+        spread = f"{decimal(fit.q, 1)} ({fit.studies - 1})", p_value(fit.q_p), decimal(fit.tau2)
         asymmetry = p_value(synthesis.begg.p), p_value(synthesis.egger.p)
         return statistic, p_value(pooled.p), *spread, *asymmetry
 
     return Table(
         "Tests of the overall effect, of heterogeneity and of small-study effects.",
-        ("Model", "Overall effect", "p", "Q", "p for Q", "τ²", "Begg p", "Egger p"),
+        ("Model", "Overall effect", "p", "Q (df)", "p for Q", "τ²", "Begg p", "Egger p"),
         _rows(pooling, cells),
         "The overall effect is tested against chance (0.5) for discrimination, and against perfect "
         "calibration otherwise. τ² is on the pooling scale. Begg's and Egger's tests are weak "
-        f"below {WEAK_BELOW} studies: there, a large p does not rule out publication bias.",
+        f"below {WEAK_BELOW} studies: there, a large p does not rule out publication bias. Both "
+        "can also raise a false alarm, as the error of an AUC depends on the AUC.",
+    )
+
+
+def small_studies_table(pooling: Pooling) -> Table:
+    rows = [
+        (
+            heading(each.topic),
+            _SIGNS[sign],
+            whole(len(each.models)),
+            whole(each.cohorts),
+            decimal(each.trend.estimate, 2),
+            p_value(each.trend.p),
+        )
+        for each, sign in pooling.verdict.small_studies
+    ]
+    return Table(
+        "Small-study effects for each outcome, over all its models.",
+        ("Outcome", "Small studies", "Models", "Cohorts", "Slope", "p"),
+        rows,
+        "Each cohort counts once, and each model is set against its own mean. A positive slope is "
+        "higher results in smaller cohorts. “May differ” rests on Begg's or Egger's test of one "
+        f"model, or on fewer than {WEAK_BELOW} cohorts.",
+        text_columns=2,
+    )
+
+
+def development_table(pooling: Pooling) -> Table:
+    rows = [
+        (each.topic.title, with_interval(each.estimate), with_interval(each.external))
+        for each in pooling.syntheses
+        if each.external
+    ]
+    header = ("Result", "All cohorts (95% CI)", "External only (95% CI)")
+    return Table(
+        "Results with and without the cohorts that a model was developed on.", header, rows
     )
 
 
@@ -94,12 +158,17 @@ def differences_table(pooling: Pooling) -> Table:
         rows.append([title])
         for each in contrasts:
             gap = with_interval(each.difference.estimate), p_value(each.difference.p)
-            rows.append([each.first.model, each.second.model, *gap, whole(len(each.shared))])
+            direct = f"{each.reversed_in} of {each.shared}" if each.shared else UNKNOWN
+            rows.append(
+                [each.first.model, each.second.model, *gap, p_value(each.adjusted_p), direct]
+            )
     return Table(
         "Differences between models' pooled discrimination.",
-        ("Model", "Compared with", "Difference (95% CI)", "p", "Shared cohorts"),
+        ("Model", "Compared with", "Difference (95% CI)", "p", "Adjusted p", "Reversed in"),
         rows,
-        "Intervals carry both pooled uncertainties, and are not adjusted for multiple comparisons.",
+        "The adjusted p allows for every comparison in this table (Holm); the intervals do not. "
+        "“Reversed in” counts the cohorts where the second model did better, of those that tested "
+        "both.",
         text_columns=2,
     )
 
