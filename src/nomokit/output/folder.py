@@ -65,5 +65,5 @@ def _report_files(bundle: Bundle) -> dict[str, bytes | str]:
         "tables.xlsx": tables_xlsx(bundle.tables),
         **{f"figures/{name}.svg": image.svg for name, image in images.items()},
         "report.docx": report_docx(bundle.report, images),
-        "report.html": report_html(bundle.report, images),
+        "report.html": report_html(bundle.report, images, calculator=bundle.model is not None),
     }
