@@ -290,6 +290,34 @@ def test_a_funnel_has_a_panel_an_outcome_a_mark_a_model_and_no_text_that_collide
     assert not any(box.count_overlaps(boxes[:at]) for at, box in enumerate(boxes))
 
 
+@pytest.mark.parametrize(
+    ("metric", "values", "null"),
+    [
+        ("auc", [0.6, 0.75, 0.95], "0.5"),
+        ("citl", [-300, 10, 200], "0"),
+        ("oe_ratio", [0.95, 1, 1.1], "1"),
+        ("oe_ratio", [0.02, 1, 30], "1"),
+    ],
+)
+def test_a_narrow_forest_has_ticks_apart_and_one_at_the_null(metric, values, null):
+    table = studies(study=[f"{x} long name of a study " * 3 for x in "ABC"], n=1_250_000)
+    errors = {} if metric == "auc" else {f"{metric}_se": np.abs(values) / 20}
+    table = table.assign(events=300_000, **{metric: values}, **errors)
+    figure = nk.pool(table).figures[f"forest-{metric}"]
+    figure.draw_without_rendering()
+    labels = figure.axes[0].get_xticklabels()
+    boxes = [each.get_window_extent().padded(2) for each in labels]
+    assert null in [each.get_text() for each in labels]
+    assert len(boxes) >= 3
+    assert not any(box.count_overlaps(boxes[:at]) for at, box in enumerate(boxes))
+
+
+def test_long_names_do_not_make_a_forest_taller_than_a_page():
+    names = [f"Study {at} of the International Collaborative Renal Consortium" for at in range(40)]
+    figures = nk.pool(studies(study=names, auc=np.linspace(0.6, 0.8, 40), se=0.03)).figures
+    assert max(figures[name].get_figheight() for name in figures) < 10.5
+
+
 def test_a_long_forest_plot_continues_on_another_page():
     names = [f"Study {at}" for at in range(60)]
     figures = nk.pool(studies(study=names, auc=np.linspace(0.6, 0.8, 60), se=0.03)).figures

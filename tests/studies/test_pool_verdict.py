@@ -81,6 +81,11 @@ def test_miscalibration_comes_before_good_discrimination(metric, value, fault):
     assert verdict(table).startswith(f"Predicted risks are {fault}:")
 
 
+def test_an_average_calibration_that_looks_right_shows_the_cohorts_behind_it():
+    table = model("A", [0.8] * 3, oe_ratio=[0.5, 1, 2], oe_ratio_se=0.05)
+    assert "includes the ideal, 1. Single cohorts range from 0.50 to 2.00." in verdict(table)
+
+
 def test_development_cohorts_are_named_and_the_result_is_given_without_them():
     table = model("A", [0.9, 0.7, 0.7], development=["Yes", "no", None])
     assert "can flatter a model: 'A0'. Without them, AUC (A) goes from 0.78" in verdict(table)

@@ -1,15 +1,16 @@
 """The forest plot: one line a study or centre, in groups, each with its pooled diamond."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count, pairwise
 from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 
 from nomokit.meta.performance import Measure, Pooled
 from nomokit.meta.scales import LOG, NATURAL
@@ -31,6 +32,7 @@ from nomokit.output.figures.style import (
 from nomokit.wording import number
 
 LINE_INCHES, TEXT_POINTS, LABEL_INCHES, WEIGHT_INCHES = 0.175, 7.5, 1.9, 0.58
+MOST_TICKS, _TICK_POINTS, _TICK_GAP = 10, 8, 0.09
 _EDGE, _GAP = 0.05, 0.15
 
 
@@ -149,15 +151,43 @@ def _frame(axes: Axes, lines: Sequence[_Line], measure: Measure) -> None:
     low, high = _limits(lines, measure)
     if measure.scale == LOG:
         axes.set_xscale("log")
-        decades = LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,))
-        axes.xaxis.set_major_locator(decades if high / low > 8 else MaxNLocator(4))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
         axes.xaxis.set_minor_locator(NullLocator())
+    inches = axes.get_position().width * PAGE_INCHES
+    ticks = next(x for x in _ladders(low, high, measure) if _apart(x, low, high, measure, inches))
+    axes.set_xticks(ticks, [_tick_label(each) for each in ticks])
     axes.set_xlim(low, high)
     axes.set(ylim=(len(lines) - 0.5, -0.5), xlabel=measure.label)
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
     axes.axvline(measure.null, color=FAINT, linewidth=1, zorder=0)
+
+
+def _ladders(low: float, high: float, measure: Measure) -> Iterator[list[float]]:
+    """Sets of ticks from fine to coarse, each of which has the null value; at last, that alone."""
+    if measure.scale == LOG and high / low > 4:
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        yield [x for power in powers for m in (1, 2, 5) if low <= (x := m * 10.0**power) <= high]
+        for every in count(1):
+            yield [10.0**x for x in powers if x % every == 0 and low <= 10.0**x <= high]
+    for power in count(math.floor(math.log10((high - low) / 8))):
+        for step in (m * 10.0**power for m in (1, 2, 5)):
+            first, last = (round((x - measure.null) / step, 9) for x in (low, high))
+            steps = range(math.ceil(first), math.floor(last) + 1)
+            yield [round(measure.null + at * step, 12) for at in steps]
+
+
+def _apart(ticks: Sequence[float], low: float, high: float, measure: Measure, wide: float) -> bool:
+    place = (LOG if measure.scale == LOG else NATURAL).forward
+    per_unit = wide / (place(high) - place(low))
+    return len(ticks) <= MOST_TICKS and all(
+        (place(b) - place(a)) * per_unit
+        > sum(text_inches(_tick_label(x), _TICK_POINTS) for x in (a, b)) / 2 + _TICK_GAP
+        for a, b in pairwise(ticks)
+    )
+
+
+def _tick_label(value: float) -> str:
+    return number(value).replace("-", "−")
 
 
 def _marks(axes: Axes, lines: Sequence[_Line]) -> None:

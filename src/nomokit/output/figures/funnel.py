@@ -25,6 +25,7 @@ from nomokit.output.figures.style import (
     house_style,
     panels,
 )
+from nomokit.wording import sentence_case
 
 Panel = Mapping[str, Pooled]
 """The pooled result of each model, by its name."""
@@ -91,11 +92,12 @@ def _funnel(axes: Axes, panel: Panel, marks: Mapping[str, dict[str, Any]]) -> No
     reach = max(abs(limit - centre) for limit in axes.get_xlim())
     scale, label = first.measure.scale, first.measure.label
     unit = "" if scale == NATURAL else f" ({scale.name})"
+    own = label if scale == NATURAL else f"{sentence_case(scale.name)} of {label}"
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
     axes.set(
         xlim=(centre - reach, centre + reach),
         ylim=(deepest, 0),
-        xlabel=("Distance from pooled" if several else label) + unit,
+        xlabel=f"Residual{unit}" if several else own,
         ylabel="Standard error",
     )
 

@@ -85,6 +85,8 @@ def _funnel(funnel: Funnel, kind: SmallStudies) -> str:
     details = count(funnel.cohorts, "cohort")
     if kind in (SmallStudies.DIFFER, SmallStudies.NO_SIGN):
         details += f", {p_clause(funnel.trend.p)}"
+    if kind is SmallStudies.MAY_DIFFER and funnel.cohorts < WEAK_BELOW:
+        details += ", too few to tell"
     if kind is SmallStudies.DIFFER:
         details += f", {'higher' if funnel.trend.estimate > 0 else 'lower'} in the small"
     setting = f" for {funnel.topic.setting}" if funnel.topic.setting else ""

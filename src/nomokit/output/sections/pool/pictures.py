@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from textwrap import wrap
 from typing import TYPE_CHECKING
 
 from nomokit.meta.funnels import Funnel
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LINES_ON_A_PAGE, LINES_AROUND_A_GROUP, FUNNELS_ON_A_PAGE = 46, 5, 6
-MOST_STUDIES_ON_A_PAGE = 50
+MOST_STUDY_LINES = 50
+NAME_CHARACTERS = 30
+"""About as many as fit on a line of a forest plot's first column."""
 
 
 def forest_pictures(syntheses: Sequence[Synthesis]) -> list[Picture]:
@@ -53,7 +56,7 @@ def _funnel_caption(funnels: Sequence[Funnel]) -> str:
     )
     if any(len(each.models) > 1 for each in funnels):
         caption += (
-            " Where models share a panel, each result is drawn at its distance from its own "
+            " Where models share a panel, each result is drawn as a residual from its own "
             "model's pooled value, so that a better model does not look like bias."
         )
     return caption
@@ -66,14 +69,23 @@ def _numbered(name: str, number: int) -> str:
 def _pages(syntheses: Sequence[Synthesis]) -> Iterator[tuple[list[Synthesis], slice]]:
     """The groups on each page, and which of their studies: a very long group takes several."""
     for page in _packed(syntheses):
-        for start in range(0, len(page[0].entries), MOST_STUDIES_ON_A_PAGE):
-            yield page, slice(start, start + MOST_STUDIES_ON_A_PAGE)
+        start = used = 0
+        for at, lines in enumerate(_lines(page[0])):
+            if used and used + lines > MOST_STUDY_LINES:
+                yield page, slice(start, at)
+                start, used = at, 0
+            used += lines
+        yield page, slice(start, None)
+
+
+def _lines(synthesis: Synthesis) -> list[int]:
+    return [len(wrap(entry.study.name, NAME_CHARACTERS)) or 1 for entry in synthesis.entries]
 
 
 def _packed(syntheses: Sequence[Synthesis]) -> Iterator[list[Synthesis]]:
     page: list[Synthesis] = []
     for each in syntheses:
-        lines = sum(len(one.entries) + LINES_AROUND_A_GROUP for one in (*page, each))
+        lines = sum(sum(_lines(one)) + LINES_AROUND_A_GROUP for one in (*page, each))
         if page and lines > LINES_ON_A_PAGE:
             yield page
             page = []

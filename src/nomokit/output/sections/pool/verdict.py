@@ -99,7 +99,7 @@ def comparison_sentences(pooling: Pooling) -> list[str]:
 def miscalibration_sentences(verdict: Verdict) -> list[str]:
     sentences = [
         f"Predicted risks are {_MISSES[x.topic.metric][x.estimate.value > x.measure.null]}: "
-        f"{x.topic.title} is {_figure(x)}, where {x.measure.null:g} is ideal."
+        f"{x.topic.title} is {_figure(x)}, where {x.measure.null:g} is ideal.{_spread(x)}"
         for x in verdict.miscalibrated
     ]
     return _capped(sentences, "such result")
@@ -111,6 +111,7 @@ def calibration_sentences(pooling: Pooling) -> list[str]:
         return ["No calibration was pooled, so this does not show that predicted risks are right."]
     sentences = [
         f"{x.topic.title} is {_figure(x)}; the interval includes the ideal, {x.measure.null:g}."
+        + _spread(x)
         for x in pooling.verdict.other_calibration
     ]
     return _capped(sentences, "such result")
@@ -134,6 +135,14 @@ def _graded(synthesis: Synthesis) -> str:
 def _figure(synthesis: Synthesis) -> str:
     found, studies = synthesis.estimate, count(len(synthesis.entries), "study", "studies")
     return f"{decimal(found.value, 2)} (95% CI {interval(found.lower, found.upper, 2)}; {studies})"
+
+
+def _spread(synthesis: Synthesis) -> str:
+    """Cohorts that err in opposite directions have an average that looks right."""
+    values = [entry.study.reported.value for entry in synthesis.entries]
+    if min(values) == max(values):
+        return ""
+    return f" Single cohorts range from {interval(min(values), max(values), 2)}."
 
 
 def _named(synthesis: Synthesis) -> str:
