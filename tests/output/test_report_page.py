@@ -182,7 +182,7 @@ def test_copied_text_is_neither_markup_nor_a_formula(show):
     page = show("awkward")
     copy(page, "Table 1")
     html = page.evaluate(PASTED, "text/html")
-    assert (">&nbsp;=1+1<" in html, "&lt;i&gt;c" in html) == (True, True)
+    assert (">&nbsp;=1+1<" in html, "&lt;i&gt;c" in html, ">-0.25<" in html) == (True,) * 3
     assert "\n'=1+1\t2982\t-0.25" in page.evaluate(PASTED, "text/plain")
 
 

@@ -55,7 +55,8 @@ function pastedCell(cell) {
   const text = cell.textContent;
   const isNumber = NUMBER.test(text) && cell.matches("td.number");
   const guard = !isNumber && (FORMULA.test(text) || DATE_LIKE.test(text)) ? "\u00a0" : "";
-  const made = element(cell.localName, { colSpan: cell.colSpan }, guard + text);
+  const shown = isNumber ? text.replaceAll("−", "-") : guard + text;
+  const made = element(cell.localName, { colSpan: cell.colSpan }, shown);
   const side = cell.matches(".number") ? "right" : "left";
   made.setAttribute("style", `text-align:${side}${isNumber ? "" : ";mso-number-format:'\\@'"}`);
   return made;
