@@ -75,5 +75,5 @@ def _report_files(bundle: Bundle) -> dict[str, bytes | str]:
             f"{each.form}.docx": report_docx(each, images)
             for each in (bundle.report, *bundle.paper)
         },
-        "report.html": report_html(bundle.report, images),
+        "report.html": report_html(bundle.report, images, calculator=bundle.model is not None),
     }
