@@ -26,15 +26,16 @@ def predict(
     """One row for each patient, in order, with a DataFrame's own index.
 
     The columns are `linear_predictor`, `points`, `risk` (or `risk_5` for each horizon) and `note`;
-    then the 95% limits `lower` and `upper`, where the model has them; then the `id` column.
-    A risk is always that of the event. A row with an unusable input has a note and no numbers.
-    `attrs["findings"]` holds what was noticed about the table as a whole. `out` saves it, as .csv
-    or .xlsx.
+    then the 95% limits `lower` and `upper`, where the model has them; then the `id` column; then
+    `risk_group`, where the model has groups. A risk is always that of the event. A row with an
+    unusable or implausible input has a note and no numbers. `attrs["findings"]` holds what was
+    noticed about the table as a whole. `out` saves it, as .csv or .xlsx.
     """
     import pandas as pd
 
     from nomokit.cohort.patients import new_patients
-    from nomokit.output.predictions import prediction_table
+    from nomokit.output.description import GROUP_COLUMN
+    from nomokit.output.predictions import group_names, prediction_table
     from nomokit.output.writing.files import check_file, write_file
 
     settings, value = PredictOptions.of(options), as_value(model)
@@ -51,7 +52,7 @@ def predict(
     table = prediction_table(value, coded)
     if isinstance(patients, pd.DataFrame):
         table.index = patients.index
-    if settings.id in table.columns:
+    if settings.id in table.columns or (value.risk_groups and settings.id == GROUP_COLUMN):
         raise OptionError(
             f"--id is {settings.id!r}, a name that the output uses. Rename it.",
             code="repeated-name",
@@ -59,6 +60,8 @@ def predict(
         )
     if settings.id is not None:
         table[settings.id] = _identifiers(patients, settings.id, settings, coded.rows)
+    if value.risk_groups:
+        table[GROUP_COLUMN] = group_names(value.risk_groups, table["linear_predictor"].to_numpy())
     # Plain text, since pandas writes attrs as JSON when it saves a frame as Parquet.
     table.attrs["findings"] = [
         f"{'Warning' if each.serious else 'Note'}: {each.message}"

@@ -7,30 +7,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from nomokit.arrays import Bools, Columns, Floats
+from nomokit.arrays import Bools, Columns, Floats, Ints
 from nomokit.cohort.cohort import NewPatients
+from nomokit.cohort.dotted import with_dots_doubted
 from nomokit.cohort.doubts import settled
 from nomokit.cohort.mapping import mapped_first
 from nomokit.cohort.matching import Matched, match, match_inputs, without_value
 from nomokit.cohort.preparing import Prepared, read_prepared
 from nomokit.cohort.replaced import unprepared_inputs
-from nomokit.cohort.shift import (
-    outside_range,
-    range_findings,
-    range_text,
-    scale_findings,
-    unit_doubt,
-)
+from nomokit.cohort.shift import range_findings, range_text, scale_findings, unit_doubt
 from nomokit.errors import DataError, OptionError
 from nomokit.model.design import Design
 from nomokit.model.model import Origin
+from nomokit.model.plausibility import Standing, bounds_of
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.problems import Problem, Severity, flag
 from nomokit.spec.reading import PatientOptions, ReadOptions
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.reading import Source, read_table
 from nomokit.tables.spelling import name_key
-from nomokit.wording import count, quoted, suggestion
+from nomokit.tables.table import rows_named
+from nomokit.wording import count, number, quoted, suggestion
 
 _FEWEST_TO_JUDGE_UNITS, _FEWEST_IN_A_COHORT = 5, 20
 _Remark = tuple[Bools, str | list[str]]
@@ -45,7 +42,7 @@ def new_patients(
     wanted = [names.column_for(each.name) for each in design.inputs]
     prepared = read_prepared(source, options, wanted, only_wanted=True, lenient=True)
     table = prepared.table
-    matched = match_inputs(table, design.inputs, names)
+    matched = [with_dots_doubted(each) for each in match_inputs(table, design.inputs, names)]
     columns = {each.predictor.name: each.values for each in matched}
     remarks = [remark for each in matched for remark in _cell_remarks(each)]
     for subject, name, rows in list(without_value(design, columns)):
@@ -56,10 +53,14 @@ def new_patients(
     findings += [finding for each in matched for finding in each.findings]
     findings += [_unfit_flag(each) for each in matched if each.unfit.any()]
     for predictor, values in _measurements(design, columns):
-        if (outside := outside_range(predictor, values)).any():
-            text = f"{predictor.name} is outside the model's range ({range_text(predictor)})"
-            remarks.append((outside, text))
-        findings += _batch_findings(predictor, values, options)
+        standing = bounds_of(predictor).standing(values)
+        remarks += _standing_remarks(predictor, standing)
+        refused = standing >= Standing.TOO_FAR
+        findings += _batch_findings(predictor, values, refused, options)
+        if refused.any():
+            findings.append(_refusal_flag(predictor, table.rows[refused]))
+            name = design.inputs_of(predictor.name)[-1]
+            columns[name] = np.where(refused, np.nan, columns[name])
     if prepared.steps:
         return _in_every_row(prepared, columns, remarks, tuple(findings))
     return NewPatients(columns, _notes(remarks, len(table)), tuple(findings), table.rows)
@@ -85,20 +86,49 @@ def _in_every_row(
 
 
 def _batch_findings(
-    predictor: Numeric, values: Floats, options: PatientOptions
+    predictor: Numeric, values: Floats, refused: Bools, options: PatientOptions
 ) -> tuple[Problem, ...]:
     """A whole cohort in other units stops. A few rows may be unusual on purpose."""
     known = np.count_nonzero(~np.isnan(values))
+    doubt = unit_doubt(predictor, values) if known >= _FEWEST_TO_JUDGE_UNITS else None
+    if doubt is None:
+        return range_findings(predictor, np.where(refused, np.nan, values))
     if known >= _FEWEST_IN_A_COHORT:
         return scale_findings(predictor, values, options.accept_shift)
-    if known >= _FEWEST_TO_JUDGE_UNITS and (doubt := unit_doubt(predictor, values)):
-        return (flag(f"{doubt} Check its unit.", code="units-in-doubt", column=predictor.name),)
-    return range_findings(predictor, values)
+    return (flag(f"{doubt} Check its unit.", code="units-in-doubt", column=predictor.name),)
 
 
-def _measurements(design: Design, columns: Columns) -> list[tuple[Numeric, np.ndarray]]:
+def _measurements(design: Design, columns: Columns) -> Iterator[tuple[Numeric, Floats]]:
+    """Inputs first, so that nothing is derived from a value that has been refused meanwhile."""
+    yield from ((p, columns[p.name]) for p in design.inputs if isinstance(p, Numeric))
     complete = design.with_derived(columns)
-    return [(p, complete[p.name]) for p in design.predictors if isinstance(p, Numeric)]
+    for predictor in design.predictors:
+        if isinstance(predictor, Numeric) and predictor.expression:
+            yield predictor, complete[predictor.name]
+
+
+def _standing_remarks(predictor: Numeric, standing: Ints) -> Iterator[_Remark]:
+    stated = f" ({range_text(predictor)})" if predictor.range else ""
+    for kind, text in (
+        (Standing.OUTSIDE, f"outside the model's range{stated}"),
+        (Standing.TOO_FAR, f"too far outside the model's range{stated}"),
+        (Standing.FRACTION, Standing.FRACTION.words),
+    ):
+        if (rows := standing == kind).any():
+            yield rows, f"{predictor.name} is {text}"
+
+
+def _refusal_flag(predictor: Numeric, rows: Ints) -> Problem:
+    bounds = bounds_of(predictor)
+    low, high = (number(end, 12) for end in bounds.possible)
+    return flag(
+        f"No risk for {count(len(rows), 'row')}. The model takes {predictor.name!r} only as a "
+        f"{'whole ' * bounds.count}number from {low} to {high}. Check the value and its unit in "
+        f"{rows_named(rows)}.",
+        code="value-implausible",
+        column=predictor.name,
+        rows=rows,
+    )
 
 
 def _cell_remarks(matched: Matched) -> Iterator[_Remark]:

@@ -82,9 +82,14 @@ class RiskGroups:
     names: tuple[str, ...]
     edges: tuple[float, ...]
 
+    @property
+    def ceilings(self) -> tuple[float, ...]:
+        """The edges and a hair, so that no program's rounding lifts a patient off an edge."""
+        return tuple(edge + 1e-9 for edge in self.edges)
+
     def of(self, linear_predictor: Floats) -> Ints:
         """Each patient's group. One who lies on an edge is in the lower."""
-        return np.searchsorted(self.edges, linear_predictor)
+        return np.searchsorted(self.ceilings, linear_predictor)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ QUANTILE_LEVELS = (0.01, *(step / 20 for step in range(1, 20)), 0.99)
 class Numeric:
     """A measured predictor, or one that is derived from the model's inputs by an `expression`.
 
-    A typed model may know no more than the range, or not even that.
+    A typed model may know no more than the range, or not even that. `possible` replaces the limits
+    beyond which a value gets no risk, which otherwise follow from the range.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Numeric:
     sd: float | None = None
     whole: bool = False
     expression: Expression | None = None
+    possible: tuple[float, float] | None = None
 
     @property
     def is_condition(self) -> bool:

@@ -4,6 +4,9 @@ from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.wording import count, number
 
+GROUP_COLUMN = "risk_group"
+TOO_EXTREME = "a value is too extreme to score"
+
 
 def model_title(model: Model) -> str:
     return model.origin.title or f"Prediction model for {model.outcome.title}"

@@ -7,15 +7,15 @@ import pandas as pd
 
 from nomokit.arrays import Bools, Columns, Floats
 from nomokit.cohort.cohort import NewPatients
-from nomokit.model.model import Model
+from nomokit.model.model import Model, RiskGroups
+from nomokit.model.plausibility import beyond, score_limits
 from nomokit.nomography.points import points_scale
-from nomokit.output.description import no_risk_reason, risk_column
+from nomokit.output.description import TOO_EXTREME, no_risk_reason, risk_column
 from nomokit.output.writing.files import as_bytes
 from nomokit.output.writing.tables import csv_text
 
 _CELLS_AT_ONCE = 1_000_000
 _LINES_AT_ONCE = 50_000
-_OVERFLOW = "a value is too extreme to score"
 
 
 def prediction_table(model: Model, patients: NewPatients) -> pd.DataFrame:
@@ -42,6 +42,11 @@ def prediction_table(model: Model, patients: NewPatients) -> pd.DataFrame:
     return pd.DataFrame(dict(ordered), copy=False)
 
 
+def group_names(groups: RiskGroups, score: Floats) -> np.ndarray:
+    """Each patient's risk group; empty for one who has no score."""
+    return np.where(np.isnan(score), "", np.array(groups.names, object)[groups.of(score)])
+
+
 def csv_blocks(table: pd.DataFrame) -> Iterator[bytes]:
     """The table as CSV, a block at a time: as text it takes several times the memory."""
     header = csv_text(table.iloc[:0])
@@ -61,6 +66,8 @@ def _empty_numbers(model: Model, rows: int) -> dict[str, Floats]:
 def _scored(model: Model, columns: Columns, rows: int) -> dict[str, Floats]:
     score = model.linear_predictor(columns, rows)
     usable = np.isfinite(score) & _complete(columns, rows)
+    if limits := score_limits(model):
+        usable &= ~beyond(limits, score)
     results = {"linear_predictor": score}
     for horizon in model.risk_horizons:
         results[risk_column(horizon)] = model.risk(score, horizon)
@@ -81,7 +88,7 @@ def _notes(model: Model, patients: NewPatients, score: Floats) -> "pd.Series[str
     notes = pd.Series(patients.notes, dtype=str)
     overflowed = np.isnan(score) & _complete(patients.columns, len(score))
     overflowed[patients.left_out] = False
-    notes[overflowed] = (notes[overflowed] + f"; {_OVERFLOW}").str.removeprefix("; ")
+    notes[overflowed] = (notes[overflowed] + f"; {TOO_EXTREME}").str.removeprefix("; ")
     if not model.risk_horizons:
         notes = (no_risk_reason(model) + " " + notes).str.rstrip()
     return notes

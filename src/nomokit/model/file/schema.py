@@ -42,6 +42,7 @@ class _Numeric(Keys):
     whole: bool = False
     expression: str | None = None
     ratio: tuple[str, str] | None = None
+    possible: tuple[float, float] | None = None
 
     def predictor(self, key: str) -> Predictor:
         own = {name: each for name, each in self if name not in ("type", "expression", "ratio")}

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nomokit.errors import NomokitError
 from nomokit.model.model import Model
+from nomokit.model.plausibility import bounds_of
 from nomokit.model.predictors import Categorical
 from nomokit.output.description import origin_facts
-from nomokit.wording import number
+from nomokit.wording import number, typeset
 
 SOURCES = {
     "developed": "Developed with nomokit.",
     "typed": "Typed in from a publication.",
     "updated": "Updated with nomokit from an earlier model.",
 }
+_MOST_BUTTONS, _LONGEST_IN_A_MENU = 5, 24
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,12 @@ class Field:
     derived: bool = False
     condition: bool = False
 
+    @property
+    def buttons(self) -> bool:
+        """Whether its levels are all shown. A menu would cut a long one short."""
+        long = any(len(level) > _LONGEST_IN_A_MENU for level in self.levels)
+        return long or 0 < len(self.levels) <= _MOST_BUTTONS
+
 
 def fields(model: Model) -> list[Field]:
     """In the order of the nomogram's axes, with each derived predictor after its inputs."""
@@ -38,10 +47,15 @@ def fields(model: Model) -> list[Field]:
     return [_field(model, positions[name]) for name in dict.fromkeys([*ordered, *positions])]
 
 
+def heading_facts(model: Model) -> dict[str, str]:
+    """What a reader must know before trusting a number."""
+    origin = model.origin
+    return {"For": origin.population or "Not stated", "Source": origin.citation or "Not stated"}
+
+
 def facts(model: Model) -> list[tuple[str, Sequence[str]]]:
-    """Headings with their sentences. What the model file leaves unsaid is named as missing."""
-    origin, known = model.origin, origin_facts(model)
-    population = [known["Population"], known["Size"] and f"{known['Size']}."]
+    """The small print: headings with their sentences."""
+    origin, size = model.origin, origin_facts(model)["Size"]
     no_interval = origin.no_interval or "The model has no covariance matrix."
     uncertainty = (
         "The 95% interval shows how precisely the model's own data fix the average risk of such "
@@ -50,21 +64,31 @@ def facts(model: Model) -> list[tuple[str, Sequence[str]]]:
         else f"No interval is given. {no_interval}"
     )
     listed = [
-        ("Source", [known["Source"] or SOURCES[origin.source]]),
-        ("Population", [text for text in population if text] or ["Not stated."]),
-        ("Validation", origin.validation or ["None is recorded for this model."]),
-        ("Uncertainty", [uncertainty] if model.risk_horizons else []),
         ("Limits", origin.limits),
-        ("History", origin.history),
+        ("Uncertainty", [uncertainty] if model.risk_horizons else []),
+        ("Size", [f"{size}."] if size else []),
+        ("History", origin.history or [SOURCES[origin.source]]),
     ]
     return [(heading, sentences) for heading, sentences in listed if sentences]
 
 
+def no_nomogram_reason(model: Model, error: NomokitError) -> str:
+    """For the page's reader. The error's own words tell the model's author what to change."""
+    problem = error.problem
+    if problem.code == "no-range" and problem.column:
+        return f"The model states no range for {model.design.by_name[problem.column].title}."
+    if problem.code == "no-effects":
+        return "Every patient has the same result."
+    return "This model cannot be drawn as one."
+
+
 def _field(model: Model, position: int) -> Field:
     predictor = model.design.predictors[position]
-    label = predictor.label or predictor.name
+    label = typeset(predictor.label or predictor.name)
     if isinstance(predictor, Categorical):
-        return Field(position, label, levels=predictor.levels)
+        return Field(position, label, tuple(map(typeset, predictor.levels)), predictor.unit)
+    if predictor.two_levels and not predictor.expression:
+        return Field(position, label, predictor.two_levels, predictor.unit)
     return Field(
         position,
         label,
@@ -72,7 +96,7 @@ def _field(model: Model, position: int) -> Field:
         range=" to ".join(
             number(end, 4 if predictor.expression else 12) for end in predictor.range or ()
         ),
-        signed=predictor.range is None or predictor.range[0] < 0,
+        signed=bounds_of(predictor).possible[0] < 0,
         derived=predictor.expression is not None,
         condition=predictor.is_condition,
     )

@@ -5,9 +5,10 @@ from typing import Any
 
 from nomokit.model.model import Model
 from nomokit.nomography.axes import Axis
-from nomokit.nomography.domains import Domain, Steps
+from nomokit.nomography.domains import Domain, Span, Steps
 from nomokit.nomography.points import PointsScale
 from nomokit.nomography.rounding import multiples, steps_from, tick_text
+from nomokit.output.calculator.results import curve_title, shows_survival
 from nomokit.output.figures.nomogram.layout import Layout, lay_out
 from nomokit.output.figures.nomogram.sheet import Dot, Sheet, Stroke, Text
 from nomokit.spec.drawing import NomogramOptions
@@ -43,28 +44,28 @@ class CurveFrame:
 
 
 def nomogram_drawings(model: Model, scale: PointsScale) -> list[Drawing]:
-    return [
-        _drawing(name, lay_out(model, scale, NomogramOptions(width=width), readouts=True))
-        for name, width in WIDTHS.items()
-    ]
+    def drawn(name: str, width: str) -> Drawing:
+        options = NomogramOptions(width=width, survival_axes=shows_survival(model))
+        return _drawing(name, lay_out(model, scale, options, readouts=True))
+
+    return [drawn(name, width) for name, width in WIDTHS.items()]
 
 
 def curve_frame(model: Model) -> CurveFrame | None:
-    """Survival over time, or cumulative incidence where another event competes."""
+    """For the quantity that the cards show."""
     if not model.risk_horizons or model.baseline is None:
         return None
     if len(model.baseline.times) < FEWEST_TIMES:
         return None
     outcome, last = model.outcome, max(model.baseline.times)
-    falling = outcome.kind == "survival"
     across, down = PLOT["right"] - PLOT["left"], PLOT["bottom"] - PLOT["top"]
     times = multiples(0, last, next(steps_from(last / 6))).tolist()
     return CurveFrame(
-        title=f"{'Survival free of' if falling else 'Cumulative incidence of'} {outcome.title}",
+        title=curve_title(model),
         time_title=(outcome.time_unit or "time").capitalize(),
         times=[(PLOT["left"] + across * time / last, tick_text(time)) for time in times],
         shares=[(PLOT["bottom"] - down * n / 4, f"{25 * n}%") for n in range(5)],
-        geometry={**PLOT, "last": last, "falling": falling},
+        geometry={**PLOT, "last": last},
     )
 
 
@@ -91,8 +92,11 @@ def _drawing(name: str, layout: Layout) -> Drawing:
 def _effect(axes: tuple[Axis, ...]) -> dict[str, Any]:
     effect = axes[0].effect
     return {
-        "terms": effect.terms,
-        "floor": effect.extent[0],
+        "spans": [
+            [domain.predictor.name, domain.low, domain.high]
+            for domain in effect.domains
+            if isinstance(domain, Span)
+        ],
         "running": effect.running.predictor.name,
         "given": [_given(domain) for domain in effect.given],
         "folds": [[branch.ticks[-1].value for branch in axis.branches[:-1]] for axis in axes],

@@ -1,21 +1,24 @@
 """calculator.html, with its style, script and data inside it."""
 
 from base64 import b64encode
+from dataclasses import asdict
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nomokit.errors import LimitError, ModelError
 from nomokit.model.file import model_data
 from nomokit.model.model import Model
+from nomokit.model.plausibility import bounds_of, score_limits
+from nomokit.model.predictors import Numeric, Predictor
 from nomokit.nomography.points import required_scale
-from nomokit.output.calculator import content
+from nomokit.output.calculator import content, results
 from nomokit.output.calculator.drawings import Drawing, curve_frame, nomogram_drawings
 from nomokit.output.calculator.trees import expression_data
-from nomokit.output.description import model_title, no_risk_reason
-from nomokit.output.figures.nomogram.captions import risk_title
+from nomokit.output.description import model_title
 
 _SCRIPTS = ("model.js", "expressions.js", "page.js")
 _PACKAGE = "nomokit.output.calculator"
@@ -37,14 +40,18 @@ def calculator_html(model: Model) -> str:
         scale = required_scale(model)
         drawings = nomogram_drawings(model, scale)
     except (ModelError, LimitError) as error:
-        no_nomogram = str(error)
-    curve = curve_frame(model)
+        no_nomogram = content.no_nomogram_reason(model, error)
+    curve, parts = curve_frame(model), results.parts(model, scale)
     return _TEMPLATES.get_template("calculator.html").render(
         model=model,
         title=model_title(model),
         fields=content.fields(model),
-        risks=[(horizon, risk_title(model, horizon)) for horizon in model.risk_horizons],
-        no_risk="" if model.risk_horizons else no_risk_reason(model),
+        heading_facts=content.heading_facts(model),
+        cards=results.cards(model),
+        survival=results.shows_survival(model),
+        groups=results.group_ranges(model, scale),
+        parts=parts,
+        scale=scale,
         facts=content.facts(model),
         drawings=drawings,
         no_nomogram=no_nomogram,
@@ -52,6 +59,11 @@ def calculator_html(model: Model) -> str:
         data=model_data(model),
         view={
             "expressions": expression_data(model.design),
+            "bounds": [_bounds(predictor) for predictor in model.design.predictors],
+            "scoreLimits": score_limits(model),
+            "survival": results.shows_survival(model),
+            "groupCeilings": model.risk_groups.ceilings if model.risk_groups else (),
+            "parts": [{"terms": part.terms, "floor": part.floor} for part in parts],
             "scale": scale and {"origin": scale.origin, "perUnit": scale.per_unit},
             "nomograms": [drawing.geometry for drawing in drawings],
             "curve": curve and curve.geometry,
@@ -64,6 +76,10 @@ def calculator_html(model: Model) -> str:
         ),
         version=version("nomokit"),
     )
+
+
+def _bounds(predictor: Predictor) -> dict[str, Any] | None:
+    return asdict(bounds_of(predictor)) if isinstance(predictor, Numeric) else None
 
 
 def _asset(name: str) -> str:

@@ -1,7 +1,8 @@
 """The spreadsheet formulas that score one patient, wherever their cells lie.
 
-Each input has a code (its number, or its level's position) and a check (a few words). Terms read
-only the codes, and a cell with nothing valid to show holds empty text, never zero.
+Each predictor has a code (its number if that is to be believed, or its level's position) and a
+check (a few words). Terms read only the codes, and a cell with nothing valid to show holds empty
+text, never zero.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,14 +11,15 @@ from dataclasses import dataclass
 from nomokit.model.calculations import Calculation
 from nomokit.model.design import Design
 from nomokit.model.model import Model
+from nomokit.model.plausibility import Limits, Standing, bounds_of
 from nomokit.model.portable import portable
-from nomokit.model.predictors import Categorical, Predictor
+from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.nomography.points import PointsScale
-from nomokit.output.description import risk_column
+from nomokit.output.description import GROUP_COLUMN, TOO_EXTREME, risk_column
 from nomokit.output.exports import algebra
 from nomokit.output.exports.sheet_writer import SheetWriter
 
-MISSING, OUTSIDE = "missing", "outside the range"
+MISSING, OUTSIDE = "missing", Standing.OUTSIDE.words
 
 
 class Spreadsheet(algebra.Dialect):
@@ -73,8 +75,12 @@ class Output:
     number_format: str
 
 
-def number_code(entry: str) -> str:
-    return f'=IF(ISNUMBER({entry}),{entry},"")'
+def number_code(predictor: Numeric, entry: str) -> str:
+    bounds = bounds_of(predictor)
+    believed = _between(entry, bounds.possible)
+    if bounds.count:
+        believed = f"AND({believed},{entry}=INT({entry}))"
+    return f'=IF(ISNUMBER({entry}),IF({believed},{entry},""),"")'
 
 
 def level_code(predictor: Categorical, entry: str, levels: Levels) -> str:
@@ -87,14 +93,38 @@ def level_code(predictor: Categorical, entry: str, levels: Levels) -> str:
 
 
 def check(predictor: Predictor, entry: str, code: str) -> str:
-    """What is wrong with an entry, or empty text."""
-    fault, usable = "unknown level", '""'
-    if not isinstance(predictor, Categorical):
-        fault = "not a number"
-        if predictor.range is not None:
-            low, high = map(_PLAIN.number, predictor.range)
-            usable = f'IF(OR({code}<{low},{code}>{high}),"{OUTSIDE}","")'
-    return f'=IF(ISNUMBER({code}),{usable},IF(ISBLANK({entry}),"{MISSING}","{fault}"))'
+    """What is wrong with an entry, or empty text. A derived entry is empty text while it waits."""
+    fault, usable = '"unknown level"', '""'
+    if isinstance(predictor, Numeric):
+        bounds = bounds_of(predictor)
+        refused = f'"{Standing.TOO_FAR.words}"'
+        if bounds.count:
+            refused = (
+                f'IF({_between(entry, bounds.possible)},"{Standing.FRACTION.words}",{refused})'
+            )
+        fault = f'IF(ISNUMBER({entry}),{refused},"not a number")'
+        usable = f'IF({_between(code, bounds.usual)},"","{OUTSIDE}")'
+    return f'=IF(ISNUMBER({code}),{usable},IF({entry}="","{MISSING}",{fault}))'
+
+
+def derived_entry(expression: str, ready: str) -> str:
+    return f'=IF({ready},IFERROR({expression},"no value"),"")'
+
+
+def total(summed: str, ready: str, limits: Limits | None) -> str:
+    """The linear predictor, if it is to be believed."""
+    believed = f'IF({_between(summed, limits)},{summed},"")' if limits else summed
+    return f'=IF({ready},{believed},"")'
+
+
+def group(edges: str, names: str, total: str) -> Output:
+    """The risk group, from the cells that list the groups' names and upper edges."""
+    name = f"INDEX({names},1+SUMPRODUCT(1*({total}>{edges})))"
+    return Output(GROUP_COLUMN, "Risk group", f'=IF(ISNUMBER({total}),{name},"")', "General")
+
+
+def _between(value: str, limits: Limits) -> str:
+    return f"AND({value}>={_PLAIN.number(limits[0])},{value}<={_PLAIN.number(limits[1])})"
 
 
 def term(expression: str, ready: str) -> str:
@@ -125,8 +155,8 @@ def outputs(
     return results
 
 
-def message(labels: str, codes: str, checks: str, total: str) -> str:
-    """Why there is no result, or else a warning; it names the first input concerned."""
+def message(labels: str, codes: str, checks: str, total: str, summable: str) -> str:
+    """Why there is no result, or else a warning; it names the first predictor concerned."""
 
     def first(position: str) -> str:
         return f'INDEX({labels},{position})&": "&INDEX({checks},{position})'
@@ -134,9 +164,10 @@ def message(labels: str, codes: str, checks: str, total: str) -> str:
     unusable = first(f'MATCH("",{codes},0)')
     outside = first(f'MATCH("{OUTSIDE}",{checks},0)')
     undefined = "No result: a value leads to division by zero, or has no logarithm or root."
+    otherwise = f'IF({summable},"No result: {TOO_EXTREME}.","{undefined}")'
     return (
         f'IF(ISNUMBER({total}),IFERROR("Caution. "&{outside}&".",""),'
-        f'IFERROR("No result. "&{unusable}&".","{undefined}"))'
+        f'IFERROR("No result. "&{unusable}&".",{otherwise}))'
     )
 
 

@@ -1,36 +1,51 @@
-"""The risk as an expression in standard SQL."""
+"""The risk as expressions that run unchanged in PostgreSQL, DuckDB and SQLite."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from nomokit.model.calculations import Calculation
 from nomokit.model.design import Design
-from nomokit.model.model import Model
+from nomokit.model.model import Model, RiskGroups
+from nomokit.model.plausibility import ANY, Limits, Standing, bounds_of, score_limits
 from nomokit.model.portable import portable
-from nomokit.model.predictors import Categorical
-from nomokit.output.description import input_lines, model_title, provenance, risk_column
+from nomokit.model.predictors import Categorical, Numeric
+from nomokit.output.description import (
+    GROUP_COLUMN,
+    TOO_EXTREME,
+    input_lines,
+    model_title,
+    provenance,
+    risk_column,
+)
 from nomokit.output.exports import algebra
+from nomokit.output.exports.sql_columns import as_number, at_levels, identifier, is_number, literal
 from nomokit.output.exports.sql_writer import SqlWriter
 
 _USAGE = (
-    "Paste this between SELECT and FROM. The result is NULL for a missing value, a level that is",
-    "not spelt as below, or a value that a term cannot take. Values outside the range are scored.",
-    "MySQL needs the modes ANSI_QUOTES and NO_BACKSLASH_ESCAPES; SQL Server spells LN as LOG.",
+    "Paste this between SELECT and FROM, in PostgreSQL, DuckDB or SQLite. Results are NULL for a",
+    "missing value, a level that is not spelt as below, or a value that is not to be believed.",
+    "The column note says why, or warns of a value that was scored outside the model's range.",
 )
 
 
-class _Sql(algebra.Dialect):
+@dataclass(frozen=True)
+class SqlDialect(algebra.Dialect):
     """Every number is floating-point, so that no database divides integers or rounds decimals."""
+
+    design: Design
 
     def number(self, value: float) -> str:
         text = repr(float(value)).removesuffix(".0")
         return text if "e" in text else f"{text}e0"
 
     def measurement(self, name: str) -> str:
-        return f"CAST({_identifier(name)} AS DOUBLE PRECISION)"
+        predictor = self.design.by_name[name]
+        assert isinstance(predictor, Numeric)
+        return as_number(predictor)
 
     def among(self, predictor: Categorical, positions: Sequence[int]) -> str:
-        return f"CASE WHEN {_at_levels(predictor, positions)} THEN 1 ELSE 0 END"
+        return f"CASE WHEN {at_levels(predictor, positions)} THEN 1 ELSE 0 END"
 
     def within(self, value: str, above: float, up_to: float | None) -> str:
         upper = "" if up_to is None else f" AND {value} <= {self.number(up_to)}"
@@ -50,58 +65,122 @@ class _Sql(algebra.Dialect):
     def calculated(self, calculation: Calculation, design: Design) -> str:
         return SqlWriter(self, design).value(portable(calculation))
 
+    def value(self, predictor: Numeric) -> str:
+        """That of an input or of a derived predictor."""
+        if calculation := self.design.derived.get(predictor.name):
+            return self.calculated(calculation, self.design)
+        return as_number(predictor)
 
-_SQL = _Sql()
+    def between(self, value: str, limits: Limits) -> str:
+        return f"{value} BETWEEN {self.number(limits[0])} AND {self.number(limits[1])}"
+
+
+@dataclass(frozen=True)
+class _Check:
+    """What must hold of a patient, and the note for one of whom it does not."""
+
+    holds: str
+    note: str
 
 
 def sql_text(model: Model) -> str:
-    """One named expression for each risk; for a model with none, its linear predictor."""
-    total = algebra.linear_predictor(model, _SQL)
+    """Each risk, or the linear predictor of a model with none; a note; and any risk group."""
+    sql = SqlDialect(model.design)
+    total = algebra.linear_predictor(model, sql)
+    score = _score(sql, total, 0.0)
+    checks = [*_value_checks(sql), *_term_checks(sql)]
+    if limits := score_limits(model):
+        checks.append(_Check(sql.between(score, limits), TOO_EXTREME))
+    checks = list(dict.fromkeys(checks))
+    refusals = [(check.holds, "NULL") for check in checks]
+    notes = [(check.holds, literal(check.note)) for check in (*checks, *_warnings(sql))]
     results = {
-        risk_column(horizon): _risk(model, _score(total, model.offset(horizon)))
-        for horizon in model.risk_horizons
-    } or {"linear_predictor": _score(total, 0.0)}
-    usable = "\n  AND ".join(_conditions(model.design)) or "1 = 1"
-    expressions = (
-        f"CASE WHEN {usable}\nTHEN\n  {result}\nEND AS {_identifier(name)}"
-        for name, result in results.items()
-    )
-    return f"{_comments(model)}\n" + ",\n".join(expressions) + "\n"
+        risk_column(at): _unless(refusals, _risk(model, sql, _score(sql, total, model.offset(at))))
+        for at in model.risk_horizons
+    } or {"linear_predictor": _unless(refusals, score)}
+    results["note"] = _unless(notes, "''")
+    if model.risk_groups:
+        results[GROUP_COLUMN] = _unless(refusals, _group(model.risk_groups, sql, score))
+    expressions = (f"{result} AS {identifier(name)}" for name, result in results.items())
+    return f"{_comments(model)}\n" + ",\n\n".join(expressions) + "\n"
 
 
-def _score(total: algebra.LinearPredictor, offset: float) -> str:
-    lines = [_SQL.number(total.intercept + offset)]
+def _unless(cases: Iterable[tuple[str, str]], otherwise: str) -> str:
+    """A WHEN for each test. Their order is kept, as that of ANDs is not, so each guards the next."""
+    whens = "".join(f"  WHEN ({holds}) IS NOT TRUE THEN {result}\n" for holds, result in cases)
+    return f"CASE\n{whens}  ELSE {otherwise}\nEND" if whens else otherwise
+
+
+def _score(sql: SqlDialect, total: algebra.LinearPredictor, offset: float) -> str:
+    lines = [sql.number(total.intercept + offset)]
     for each in total.summands:
-        size = _SQL.number(abs(each.coefficient))
+        size = sql.number(abs(each.coefficient))
         lines.append(f"{algebra.sign(each.coefficient)} {size} * {each.expression}")
     return "\n    ".join(lines)
 
 
-def _risk(model: Model, score: str) -> str:
-    risk = algebra.risk(model, _SQL, score)
-    if not model.outcome.timed:
-        return risk
-    # Past 4 the risk is 1 to the last digit. Past 6.6 EXP underflows, which stops PostgreSQL.
-    return f"CASE WHEN {score} > 4\n  THEN 1e0\n  ELSE {risk}\n  END"
+def _risk(model: Model, sql: SqlDialect, score: str) -> str:
+    """Past these ends the risk is 0 or 1 to the last digit. Further out, EXP stops PostgreSQL."""
+    certain = 4 if model.outcome.timed else 40
+    ends = f"WHEN {score} > {certain} THEN 1e0\n  WHEN {score} < -700 THEN 0e0"
+    return f"CASE {ends}\n  ELSE {algebra.risk(model, sql, score)}\n  END"
 
 
-def _conditions(design: Design) -> list[str]:
-    """What must hold of a patient. A NULL fails each test that it enters."""
-    conditions = []
-    for predictor in design.inputs:
+def _group(groups: RiskGroups, sql: SqlDialect, score: str) -> str:
+    whens = (
+        f"WHEN {score} <= {sql.number(ceiling)} THEN {literal(name)}"
+        for name, ceiling in zip(groups.names, groups.ceilings, strict=False)
+    )
+    return "CASE " + "\n  ".join([*whens, f"ELSE {literal(groups.names[-1])} END"])
+
+
+def _value_checks(sql: SqlDialect) -> Iterator[_Check]:
+    for predictor in sql.design.inputs:
+        name = predictor.name
         if isinstance(predictor, Categorical):
-            conditions.append(_at_levels(predictor, range(len(predictor.levels))))
-        else:
-            # SQLite would read text such as 'NA', and the name of an absent column, as zero.
-            conditions.append(f"{_identifier(predictor.name)} = {_SQL.measurement(predictor.name)}")
-    for basis in (basis for term in design.terms for basis in term.bases):
-        if algebra.calculation_of(basis, design):
+            known = at_levels(predictor, range(len(predictor.levels)))
+            yield _Check(known, f"{name} is missing or not a level of the model")
+            continue
+        unusable, value = f"{name} is missing or not a usable number", as_number(predictor)
+        yield _Check(is_number(predictor), unusable)
+        # A power of anything smaller may underflow, which stops PostgreSQL.
+        yield _Check(f"{value} = 0 OR ABS({value}) >= {sql.number(1 / ANY[1])}", unusable)
+        yield from _bound_checks(sql, predictor)
+    for predictor in sql.design.predictors:
+        if isinstance(predictor, Numeric) and predictor.expression:
+            yield _Check(f"{sql.value(predictor)} IS NOT NULL", f"{predictor.name} has no value")
+            yield from _bound_checks(sql, predictor)
+
+
+def _bound_checks(sql: SqlDialect, predictor: Numeric) -> Iterator[_Check]:
+    bounds, value = bounds_of(predictor), sql.value(predictor)
+    yield _Check(sql.between(value, bounds.possible), _said(predictor, Standing.TOO_FAR))
+    if bounds.count:
+        yield _Check(f"{value} = FLOOR({value})", _said(predictor, Standing.FRACTION))
+
+
+def _term_checks(sql: SqlDialect) -> Iterator[_Check]:
+    for basis in (basis for term in sql.design.terms for basis in term.bases):
+        if basis.is_direct:
+            continue
+        value, note = algebra.value_of(basis, sql.design, sql), f"{basis.subject} has no value"
+        if basis.expression:
             # Not IS NOT NULL, since SQLite overflows to infinity.
-            conditions.append(f"ABS({algebra.value_of(basis, design, _SQL)}) < 1e308")
+            yield _Check(f"ABS({value}) < 1e308", note)
         if basis.transform != "none":
-            value = _SQL.plus(algebra.value_of(basis, design, _SQL), basis.shift)
-            conditions.append(f"{value} {'>=' if basis.transform == 'sqrt' else '>'} 0")
-    return list(dict.fromkeys(conditions))
+            sign = ">=" if basis.transform == "sqrt" else ">"
+            yield _Check(f"{sql.plus(value, basis.shift)} {sign} 0", note)
+
+
+def _warnings(sql: SqlDialect) -> Iterator[_Check]:
+    for predictor in sql.design.predictors:
+        if isinstance(predictor, Numeric) and predictor.range:
+            usual = sql.between(sql.value(predictor), bounds_of(predictor).usual)
+            yield _Check(usual, _said(predictor, Standing.OUTSIDE))
+
+
+def _said(predictor: Numeric, standing: Standing) -> str:
+    return f"{predictor.name} is {standing.words}"
 
 
 def _comments(model: Model) -> str:
@@ -117,16 +196,3 @@ def _comments(model: Model) -> str:
     ]
     # A line break in a label would end the comment, and let the rest run as SQL.
     return "\n".join(f"-- {' '.join(line.split())}".rstrip() for line in lines)
-
-
-def _at_levels(predictor: Categorical, positions: Sequence[int]) -> str:
-    levels = ", ".join(_quoted(predictor.levels[at], "'") for at in positions)
-    return f"{_identifier(predictor.name)} IN ({levels})"
-
-
-def _identifier(name: str) -> str:
-    return _quoted(name, '"')
-
-
-def _quoted(text: str, quote: str) -> str:
-    return quote + text.replace(quote, 2 * quote) + quote

@@ -9,9 +9,10 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from nomokit.model.model import Model
-from nomokit.model.predictors import Categorical, Predictor
+from nomokit.model.plausibility import score_limits
+from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.nomography.points import PointsScale, points_scale
-from nomokit.output.description import accepted_values, model_title, provenance
+from nomokit.output.description import GROUP_COLUMN, accepted_values, model_title, provenance
 from nomokit.output.exports import algebra, formulas
 from nomokit.output.exports.sheets import Sheet, display_width, write_levels
 
@@ -23,22 +24,49 @@ _WIDTHS = (40, 22, 38, 18)
 class _Shared:
     """What both scoring sheets refer to.
 
-    The Model sheet lists the intercept, each coefficient and each risk's offset down column B.
+    The Model sheet lists the intercept, each coefficient, each risk's offset and each risk
+    group's upper edge down column B.
     """
 
     model: Model
     scale: PointsScale | None
     levels: Mapping[str, formulas.Levels]
 
+    @property
+    def derived(self) -> list[Numeric]:
+        """The derived numbers, which are checked as inputs are."""
+        numbers = (each for each in self.model.design.predictors if isinstance(each, Numeric))
+        return [each for each in numbers if each.expression and not each.is_condition]
+
+    @property
+    def checked(self) -> list[Predictor]:
+        """The rows of the Patient sheet."""
+        return [*self.model.design.inputs, *self.derived]
+
+    @property
+    def first_group(self) -> int:
+        """The Model sheet's row for the lowest risk group, counting from 1."""
+        return len(self.model.coefficients) + len(self.model.risk_horizons) + 6
+
     def code(self, predictor: Predictor, entry: str) -> str:
         if isinstance(predictor, Categorical):
             return formulas.level_code(predictor, entry, self.levels[predictor.name])
-        return formulas.number_code(entry)
+        return formulas.number_code(predictor, entry)
+
+    def dialect(self, codes: list[str]) -> formulas.Spreadsheet:
+        names = (predictor.name for predictor in self.model.design.inputs)
+        return formulas.Spreadsheet(dict(zip(names, codes, strict=False)))
+
+    def derived_entry(self, predictor: Predictor, codes: list[str]) -> str:
+        design, dialect = self.model.design, self.dialect(codes)
+        needed = [dialect.codes[name] for name in design.inputs_of(predictor.name)]
+        ready = formulas.all_numbers(",".join(needed), len(needed))
+        value = dialect.calculated(design.derived[predictor.name], design)
+        return formulas.derived_entry(value, ready)
 
     def terms(self, codes: list[str], ready: str) -> list[str]:
-        """Each coefficient's contribution, from the cells of the inputs' codes."""
-        names = (predictor.name for predictor in self.model.design.inputs)
-        dialect = formulas.Spreadsheet(dict(zip(names, codes, strict=True)))
+        """Each coefficient's contribution, from the cells of the codes."""
+        dialect = self.dialect(codes)
         summands = algebra.linear_predictor(self.model, dialect).summands
         return [
             formulas.term(f"Model!$B${row} * {each.expression}", ready)
@@ -48,7 +76,21 @@ class _Shared:
     def total(self, terms: str) -> str:
         size = len(self.model.coefficients)
         added = f"+SUM({terms})" if size else ""
-        return f'=IF({formulas.all_numbers(terms, size)},Model!$B$2{added},"")'
+        limits = score_limits(self.model)
+        return formulas.total(f"Model!$B$2{added}", formulas.all_numbers(terms, size), limits)
+
+    def message(self, codes: str, checks: str, total: str, terms: str) -> str:
+        labels = f"Patient!{_input_cells('A', len(self.checked))}"
+        summable = formulas.all_numbers(terms, len(self.model.coefficients))
+        return formulas.message(labels, codes, checks, total, summable)
+
+    def groups(self, total: str) -> list[formulas.Output]:
+        """The risk group, or nothing if the model has none."""
+        if self.model.risk_groups is None:
+            return []
+        first, last = self.first_group, self.first_group + len(self.model.risk_groups.edges)
+        edges, names = f"Model!$B${first}:$B${last - 1}", f"Model!$A${first}:$A${last}"
+        return [formulas.group(edges, names, total)]
 
     def outputs(self, total: str) -> list[formulas.Output]:
         first = len(self.model.coefficients) + 5
@@ -77,7 +119,7 @@ def workbook_bytes(model: Model) -> bytes:
 def _write_model(sheet: Sheet, shared: _Shared) -> str:
     """The numbers, with the one patient's workings beside them. Returns the total's cell."""
     model, size = shared.model, len(shared.model.coefficients)
-    inputs = len(model.design.inputs)
+    inputs = len(shared.checked)
     codes = [f"Patient!$E${_FIRST_INPUT + at + 1}" for at in range(inputs)]
     terms = shared.terms(
         codes, formulas.all_numbers(f"Patient!{_input_cells('E', inputs)}", inputs)
@@ -97,9 +139,19 @@ def _write_model(sheet: Sheet, shared: _Shared) -> str:
     for row, horizon in enumerate(model.risk_horizons, size + 4):
         sheet.text(row, 0, f"Baseline offset: {model.outcome.risk_title(horizon)}")
         sheet.cells.write_number(row, 1, model.offset(horizon))
+    _write_groups(sheet, shared)
     sheet.cells.set_column(0, 0, 56)
     sheet.cells.set_column(1, 2, 22)
     return f"Model!$C${size + 3}"
+
+
+def _write_groups(sheet: Sheet, shared: _Shared) -> None:
+    if groups := shared.model.risk_groups:
+        sheet.text(shared.first_group - 2, 0, "Risk group", "header")
+        sheet.text(shared.first_group - 2, 1, "Linear predictor up to", "header", align="right")
+        for row, name in enumerate(groups.names, shared.first_group - 1):
+            sheet.text(row, 0, name)
+        sheet.cells.write_column(shared.first_group - 1, 1, groups.ceilings)
 
 
 def _unplaced(model: Model) -> formulas.Spreadsheet:
@@ -116,10 +168,14 @@ def _write_inputs(sheet: Sheet, shared: _Shared) -> None:
     for column, heading in enumerate(("Predictor", "Value", "Range or levels", "Check")):
         sheet.text(_FIRST_INPUT - 1, column, heading, "header", **_alignment(column))
         sheet.cells.set_column(column, column, _WIDTHS[column])
-    for row, predictor in enumerate(shared.model.design.inputs, _FIRST_INPUT):
+    codes = [f"E{_FIRST_INPUT + at + 1}" for at in range(len(shared.checked))]
+    for row, predictor in enumerate(shared.checked, _FIRST_INPUT):
         entry, code, accepted = f"B{row + 1}", f"E{row + 1}", accepted_values(predictor)
         sheet.text(row, 0, predictor.title, "label")
-        sheet.entries(range(row, row + 1), 1, predictor, shared.levels)
+        if predictor in shared.derived:
+            sheet.formula(row, 1, shared.derived_entry(predictor, codes), align="right")
+        else:
+            sheet.entries(range(row, row + 1), 1, predictor, shared.levels)
         sheet.text(row, 2, accepted, "muted", **_alignment(2))
         sheet.formula(row, 3, formulas.check(predictor, entry, code), "warning", **_alignment(3))
         sheet.formula(row, 4, shared.code(predictor, entry))
@@ -136,18 +192,21 @@ def _alignment(column: int) -> dict[str, object]:
 
 
 def _write_results(sheet: Sheet, shared: _Shared, total: str) -> None:
-    inputs = len(shared.model.design.inputs)
+    inputs = len(shared.checked)
     row = _FIRST_INPUT + inputs + 1
-    for output in [*shared.outputs(total), _linear_predictor(f"={total}")]:
+    for output in [*shared.outputs(total), _linear_predictor(f"={total}"), *shared.groups(total)]:
         style = "result" if output.name.startswith("risk") else "label"
         sheet.text(row, 0, output.title, style)
-        sheet.formula(row, 1, output.formula, style, num_format=output.number_format)
-        sheet.fit_row(row, (output.title, _WIDTHS[0] / 1.3), line=18)
+        sheet.formula(row, 1, output.formula, style, num_format=output.number_format, align="right")
+        sheet.fit_row(
+            row, (output.title, _WIDTHS[0] / 1.3), line=36 if output.name == GROUP_COLUMN else 18
+        )
         row += 1
     if inputs:
-        labels, codes, checks = (_input_cells(column, inputs) for column in "AED")
+        codes, checks = (_input_cells(column, inputs) for column in "ED")
+        terms = f"Model!$C$3:$C${len(shared.model.coefficients) + 2}"
         _banner(sheet, row, "", "warning")
-        sheet.formula(row, 0, f"={formulas.message(labels, codes, checks, total)}", "warning")
+        sheet.formula(row, 0, f"={shared.message(codes, checks, total, terms)}", "warning")
     for at, line in enumerate(provenance(shared.model), row + 2):
         _banner(sheet, at, line, "muted")
 
@@ -163,34 +222,37 @@ def _banner(sheet: Sheet, row: int, text: str, style: str, scale: float = 1.0) -
 
 
 def _write_many(sheet: Sheet, shared: _Shared) -> None:
-    """One patient a row: an ID, the inputs, the results, a note, then workings in grey."""
-    inputs, names = shared.model.design.inputs, shared.model.design.names
+    """One patient a row: an ID, the inputs, the results, a note, any group, then grey workings."""
+    inputs, checked = shared.model.design.inputs, shared.checked
     results = [output.name for output in shared.outputs("")]
     headings = ["ID", *(each.title for each in inputs), *results, "linear_predictor", "note"]
-    workings = [f"{kind}: {each.name}" for kind in ("code", "check") for each in inputs]
-    for column, heading in enumerate([*headings, *workings, *names]):
+    note = len(headings) - 1
+    headings += [output.name for output in shared.groups("")]
+    workings = [f"{kind}: {each.name}" for kind in ("code", "check") for each in checked]
+    workings += [*(f"value: {each.name}" for each in shared.derived), *shared.model.design.names]
+    for column, heading in enumerate([*headings, *workings]):
         colour = {} if column < len(headings) else {"bg_color": "#667085"}
         sheet.text(0, column, heading, "header", align="center", **colour)
         sheet.cells.set_column(column, column, min(max(display_width(heading) + 3, 13), 30))
-    note = len(headings) - 1
     sheet.cells.set_column(note, note, 70)
-    rows = range(1, 1 + max(1, min(100, 10_000 // (len(headings) + len(workings) + len(names)))))
+    rows = range(1, 1 + max(1, min(100, 10_000 // (len(headings) + len(workings)))))
     for row in rows:
         sheet.cells.write_blank(row, 0, None, sheet.style("entry", num_format="@", align="left"))
-        _write_row(sheet, shared, row, note)
+        _write_row(sheet, shared, row, note, len(headings))
     for at, predictor in enumerate(inputs):
         sheet.entries(rows, at + 1, predictor, shared.levels)
-        sheet.mark(rows, at + 1, xl_rowcol_to_cell(1, note + 1 + len(inputs) + at, col_abs=True))
+        check = xl_rowcol_to_cell(1, len(headings) + len(checked) + at, col_abs=True)
+        sheet.mark(rows, at + 1, check)
     sheet.cells.set_row(0, 34)
     sheet.cells.freeze_panes(1, 1)
     sheet.cells.set_landscape()
-    sheet.cells.print_area(0, 0, rows[-1], note)
+    sheet.cells.print_area(0, 0, rows[-1], len(headings) - 1)
 
 
-def _write_row(sheet: Sheet, shared: _Shared, row: int, note: int) -> None:
-    inputs = shared.model.design.inputs
-    size = len(inputs)
-    code, check, term = note + 1, note + 1 + size, note + 1 + 2 * size
+def _write_row(sheet: Sheet, shared: _Shared, row: int, note: int, code: int) -> None:
+    """`note` and `code` are the columns of the note and of the first working."""
+    inputs, size = len(shared.model.design.inputs), len(shared.checked)
+    check, value, term = code + size, code + 2 * size, code + 3 * size - inputs
 
     def cell(column: int) -> str:
         return str(xl_rowcol_to_cell(row, column, col_abs=True))
@@ -198,19 +260,23 @@ def _write_row(sheet: Sheet, shared: _Shared, row: int, note: int) -> None:
     def span(first: int, amount: int) -> str:
         return f"{cell(first)}:{cell(first + amount - 1)}"
 
-    for at, predictor in enumerate(inputs):
-        sheet.formula(row, code + at, shared.code(predictor, cell(1 + at)))
-        sheet.formula(row, check + at, formulas.check(predictor, cell(1 + at), cell(code + at)))
-    ready = formulas.all_numbers(span(code, size), size)
-    terms = shared.terms([cell(code + at) for at in range(size)], ready)
+    codes = [cell(code + at) for at in range(size)]
+    for column, derived in enumerate(shared.derived, value):
+        sheet.formula(row, column, shared.derived_entry(derived, codes))
+    entries = map(cell, [*range(1, 1 + inputs), *range(value, term)])
+    for at, (predictor, entry) in enumerate(zip(shared.checked, entries, strict=True)):
+        sheet.formula(row, code + at, shared.code(predictor, entry))
+        sheet.formula(row, check + at, formulas.check(predictor, entry, codes[at]))
+    terms = shared.terms(codes, formulas.all_numbers(span(code, size), size))
     for column, formula in enumerate(terms, term):
         sheet.formula(row, column, formula)
-    total = cell(note - 1)
-    outputs = [*shared.outputs(total), _linear_predictor(shared.total(span(term, len(terms))))]
-    for column, output in enumerate(outputs, 1 + size):
+    total, parts = cell(note - 1), span(term, len(terms))
+    outputs = [*shared.outputs(total), _linear_predictor(shared.total(parts))]
+    for column, output in enumerate(outputs, 1 + inputs):
         sheet.formula(row, column, output.formula, num_format=output.number_format)
+    for output in shared.groups(total):
+        sheet.formula(row, note + 1, output.formula)
     if size:
-        labels = f"$B$1:{xl_rowcol_to_cell(0, size, True, True)}"
-        message = formulas.message(labels, span(code, size), span(check, size), total)
-        unless_unused = f'=IF(COUNTA({span(1, size)})=0,"",{message})'
+        message = shared.message(span(code, size), span(check, size), total, parts)
+        unless_unused = f'=IF(COUNTA({span(1, inputs)})=0,"",{message})'
         sheet.formula(row, note, unless_unused, "warning", indent=1, text_wrap=False)

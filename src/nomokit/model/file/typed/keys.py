@@ -8,6 +8,7 @@ from pydantic import Field
 from nomokit import limits
 from nomokit.model.file.boundary import Keys, Positive
 from nomokit.model.file.mistakes import mistake, require
+from nomokit.model.model import MOST_RISK_GROUPS
 from nomokit.model.outcome import Outcome
 from nomokit.wording import quoted, suggestion
 
@@ -16,6 +17,8 @@ class PredictorKeys(Keys):
     label: str = ""
     unit: str = ""
     range: tuple[float, float] | None = None
+    possible: tuple[float, float] | None = None
+    whole: bool = False
     expression: str | None = None
     ratio: tuple[str, str] | None = None
     levels: Annotated[tuple[str | int, ...], Field(max_length=limits.LEVELS.most)] | None = None
@@ -56,6 +59,14 @@ class WorkedKeys(Keys):
     tolerance: Positive | None = None
 
 
+class GroupKeys(Keys):
+    names: Annotated[tuple[str, ...], Field(min_length=2, max_length=MOST_RISK_GROUPS)]
+    linear_predictor: tuple[float, ...] | None = None
+    points: tuple[float, ...] | None = None
+    risk: tuple[Annotated[float, Field(gt=0, lt=1)], ...] | None = None
+    horizon: Positive | None = None
+
+
 class TypedFile(Keys):
     format: str = ""
     version: int = 1
@@ -77,6 +88,7 @@ class TypedFile(Keys):
     baseline: BaselineKeys | None = None
     points: dict[str, Any] | None = None
     risk_axis: tuple[RiskAxisKeys, ...] = ()
+    risk_groups: GroupKeys | None = None
     worked: tuple[WorkedKeys, ...] = ()
 
 

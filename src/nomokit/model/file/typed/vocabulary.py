@@ -94,7 +94,7 @@ def _predictor(name: str, declared: Mapping[str, PredictorKeys]) -> Predictor:
     if keys.levels is not None:
         refuse(
             keys,
-            ("range", "ratio", "expression"),
+            ("range", "possible", "whole", "ratio", "expression"),
             key,
             "does not go with `levels`. Remove one.",
         )
@@ -106,7 +106,8 @@ def _predictor(name: str, declared: Mapping[str, PredictorKeys]) -> Predictor:
     low, high = keys.range or (0, 1)
     require(low < high, f"{key}.range", "must rise. Write it as [lowest, highest].")
     expression = read_expression(keys.expression, key, keys.ratio)
-    return Numeric(name, keys.label, keys.unit, keys.range, expression=expression)
+    numeric = Numeric(name, keys.label, keys.unit, keys.range, expression=expression)
+    return replace(numeric, whole=keys.whole, possible=keys.possible)
 
 
 def _parsed(text: str, key: str) -> Product:

@@ -8,7 +8,14 @@ from nomokit.arrays import Floats
 from nomokit.model.design import Design
 from nomokit.model.file.mistakes import mistake, require
 from nomokit.model.file.typed.equation import PointsRule, stated_risks
-from nomokit.model.file.typed.keys import WorkedKeys, by_label, one_number, one_of, refuse
+from nomokit.model.file.typed.keys import (
+    GroupKeys,
+    WorkedKeys,
+    by_label,
+    one_number,
+    one_of,
+    refuse,
+)
 from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical
 from nomokit.wording import listing, number, quoted
@@ -60,13 +67,14 @@ def _checks(
     problem = "cannot be checked, since the model gives no absolute risk. Remove it."
     require(model.baseline, f"{key}.{which}", problem)
     stated = stated_risks(keys, model.outcome, key)[0]
-    risk = model.risk(score, _horizon(keys, model, key))[0]
+    risk = model.risk(score, stated_horizon(keys, model, key))[0]
     tolerance = min(_RISK_TOLERANCE, min(stated, 1 - stated) / 4)
     found = risk if which == "risk" else 1 - risk
     return checks | {which: _Check(getattr(keys, which), found, tolerance)}
 
 
-def _horizon(keys: WorkedKeys, model: Model, key: str) -> float | None:
+def stated_horizon(keys: WorkedKeys | GroupKeys, model: Model, key: str) -> float | None:
+    """The horizon of a table's risks, which it may leave out if the model has only one."""
     if not model.outcome.timed:
         refuse(keys, ("horizon",), key, "does not apply to a binary outcome. Remove it.")
     if keys.horizon is None and len(model.risk_horizons) == 1:

@@ -37,18 +37,20 @@ def patient_marks(
 ) -> list[Mark]:
     """A dot on each axis with a guide to its scale, and the numbers in the right margin."""
 
-    def reading(x: float, y: float, text: str) -> list[Mark]:
+    def reading(x: float, y: float, text: str, dot: float | None = None) -> list[Mark]:
         readout = Text(geometry.readouts, y, text, READOUT, "right", "patient")
-        return [Dot(x, y, MARKER, "patient"), readout]
+        return [Dot(x, y if dot is None else dot, MARKER, "patient"), readout]
 
     marks: list[Mark] = [
         Text(geometry.readouts, geometry.points, "Patient", READOUT, "right", "patient")
     ]
     for axes, levels, points in zip(chart.axes, geometry.levels, patient.points, strict=True):
         x, y = geometry.x(chart.points, points), _level(axes, levels, patient)
+        # Between two axes, a dot could fall on a line that is not the patient's.
+        on_one = np.count_nonzero(axes[0].effect.weights(patient.columns)) == 1
         marks += [
             Stroke(x, y, 0, geometry.points - y, "guide"),
-            *reading(x, y, decimal(points, 1)),
+            *reading(x, y, decimal(points, 1), y if on_one else geometry.points),
         ]
     x = geometry.x(chart.totals, patient.total)
     marks += reading(x, geometry.total, decimal(patient.total, 1))
