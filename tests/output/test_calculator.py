@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from awkward_models import stated_model, two_lines
-from playwright.sync_api import sync_playwright
-from programs import require_program
+from browsers import enter, fill
 from random_models import EXPRESSION_TERMS, KINDS, TERMS, random_model
 
 from nomokit.expressions import parse
@@ -25,14 +24,6 @@ from nomokit.output.figures.nomogram.layout import lay_out
 from nomokit.output.figures.nomogram.sheet import Dot
 from nomokit.spec.drawing import NomogramOptions
 
-# Typing key by key would take seconds for each patient.
-ENTER_PATIENTS = """(patients) => patients.map((patient) => {
-    const form = document.forms[0];
-    for (const [name, value] of Object.entries(patient)) form.elements[name].value = value;
-    form.dispatchEvent(new Event("input", { bubbles: true }));
-    const estimate = ({ dataset }) => [dataset.risk, dataset.lower, dataset.upper].map(parseFloat);
-    return [...document.querySelectorAll(".risk")].map(estimate);
-})"""
 MORE_TERMS = (
     "log10(psa)",
     "sex * grade * age",
@@ -41,56 +32,11 @@ MORE_TERMS = (
 )
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = require_program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
-        yield browser.new_context(offline=True)
-        browser.close()
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a model's calculator. Any request, script error or breach of policy fails the test."""
-    page, faults = browser.new_page(), []
-    page.on(
-        "request", lambda request: request.is_navigation_request() or faults.append(request.url)
-    )
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-
-    def opened(model):
-        file = tmp_path / "calculator.html"
-        file.write_text(calculator_html(model), encoding="utf-8")
-        page.goto(file.as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert faults == []
-
-
-def enter(page, model, columns, rows):
-    def typed(predictor, row):
-        value = float(columns[predictor.name][row])
-        return str(int(value)) if isinstance(predictor, Categorical) else repr(value)
-
-    inputs = [(f"p{at}", p) for at, p in enumerate(model.design.predictors) if p.name in columns]
-    patients = [{name: typed(p, row) for name, p in inputs} for row in rows]
-    return np.array(page.evaluate(ENTER_PATIENTS, patients))
-
-
-def fill(page, **values):
-    for label, text in values.items():
-        page.get_by_label(label).first.fill(text)
-
-
 @pytest.mark.parametrize("terms", [TERMS, MORE_TERMS, EXPRESSION_TERMS])
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))
 def test_risks_and_intervals_agree_with_python(show, seed, kind, terms):
     model, columns = random_model(seed, kind, terms)
-    columns["score"][:3] = -2, 12, 5
+    columns["score"][:3] = 0, 12, 5
     shown = enter(show(model), model, columns, range(30))
     for at, horizon in enumerate(model.risk_horizons):
         limits = model.risk_interval(columns, horizon)
@@ -125,14 +71,14 @@ def test_no_risk_until_every_input_is_given_and_none_after_clearing(show):
     page = show(two_lines())
     fill(page, Age="60")
     assert page.inner_text(".value") == "–"
-    assert page.inner_text("#score") == "Enter 1 more value to see the result."
+    assert page.inner_text("#summary") == "Enter PSA to see the result."
     fill(page, PSA="25")
     assert (page.inner_text(".value"), page.inner_text("#score")) == ("50.0%", "Total points: 75.0")
     assert page.locator("#people use").count() == 100
     assert page.locator("#people .affected").count() == 50
     assert "about 50 would be expected" in page.inner_text("#in-words")
     assert page.inner_text(".interval") == ""
-    assert "No interval is given" in page.inner_text("dl")
+    assert "No interval is given" in page.inner_text("#about")
     page.click("#clear")
     assert page.inner_text(".value") == "–"
     assert page.locator(".affected, .path circle").count() == 0
@@ -148,7 +94,7 @@ def test_numbers_are_read_as_clinicians_write_them_or_not_at_all(show):
         fill(page, PSA=text)
         assert page.inner_text(".value") == "–"
         assert page.get_attribute("#p1", "aria-invalid") == "true"
-    assert page.inner_text("#p1-message").startswith("Is that 1200 or 1.200?")
+    assert page.inner_text("#p1-message").startswith("Is that 1200 or 1.2?")
 
 
 def test_values_outside_the_range_are_marked_and_impossible_ones_refused(show):
@@ -162,12 +108,12 @@ def test_values_outside_the_range_are_marked_and_impossible_ones_refused(show):
     fill(page, psa="50", volume="40", cores="10")
     assert (page.inner_text("#p3"), page.is_visible("#caution")) == ("4", False)
     fill(page, psa="51", cores="2")
-    assert page.inner_text("#caution").startswith("Outside the model’s range: psa, density.")
+    assert page.inner_text("#caution").startswith("Outside the model’s range: psa and density.")
     assert "Outside" in page.inner_text("#p0-message")
     for impossible in ({"psa": "0", "cores": "10"}, {"psa": "5", "cores": "0"}):
         fill(page, **impossible)
         assert page.inner_text(".value") == "–"
-        assert page.inner_text("#score").startswith("Correct ")
+        assert page.inner_text("#summary").startswith("Correct ")
 
 
 def test_the_keyboard_alone_is_enough(show):
@@ -176,35 +122,53 @@ def test_the_keyboard_alone_is_enough(show):
     for key in ("Tab", "6", "0", "Enter", "Tab", "Space", "ArrowRight"):
         page.keyboard.press(key)
     score = model.linear_predictor({"age": np.array([60.0]), "sex": np.array([1.0])})
-    assert page.inner_text("#summary").endswith(f"5 years: {model.risk(score, 5.0)[0]:.1%}")
-    for key in ("Tab", "Tab", "Tab", "ArrowLeft"):
+    assert page.inner_text("#summary strong") == f"{model.risk(score, 5.0)[0]:.1%}"
+    for key in ("Tab", "Tab", "Tab", "Tab", "ArrowLeft"):
         page.keyboard.press(key)
     assert page.locator(".affected").count() == round(100 * model.risk(score, 3.0)[0])
 
 
-@pytest.mark.parametrize(("kind", "title"), [("survival", "Survival"), ("competing", "Cumulative")])
-def test_the_curve_is_survival_unless_an_event_competes(show, kind, title):
+@pytest.mark.parametrize(
+    ("kind", "name", "word"),
+    [
+        ("survival", "", "Risk"),
+        ("survival", "overall survival", "verall survival"),
+        ("competing", "overall survival", "Cumulative incidence"),
+    ],
+)
+def test_cards_curve_people_and_nomogram_show_one_quantity(show, kind, name, word):
     model, columns = random_model(2, kind, ["age"], lookup=False)
+    model = replace(model, outcome=replace(model.outcome, survival_name=name))
     page = show(model)
-    enter(page, model, columns, [0])
+    _, lower, upper = enter(page, model, columns, [0])[0, -1]
     plot = json.loads(page.text_content("#view"))["curve"]
     heights = np.array(page.get_attribute("#curve polyline", "points").split(","), float)[1::2]
-    shares = (plot["bottom"] - heights) / (plot["bottom"] - plot["top"])
+    drawn = (plot["bottom"] - heights) / (plot["bottom"] - plot["top"])
     risks = [0, *(model.risk(model.linear_predictor(columns), t)[0] for t in model.baseline.times)]
-    assert (1 - shares if kind == "survival" else shares) == pytest.approx(risks, abs=1e-9)
-    assert page.inner_text("#curve-caption").startswith(title)
+    shares = np.array(risks)
+    if "survival" in word:
+        shares, lower, upper = 1 - shares, 1 - upper, 1 - lower
+    assert drawn == pytest.approx(shares, abs=1e-9)
+    share = shares[1 + model.baseline.times.index(5)]
+    for place in (".value", "#summary strong", ".wide .path text"):
+        assert page.locator(place).last.text_content() == f"{share:.1%}"
+    assert page.locator(".interval").last.inner_text() == f"95% interval {lower:.1%} to {upper:.1%}"
+    assert page.locator(".affected").count() == round(100 * share)
+    for place in (".risk .name", "#curve-caption", "#summary", ".wide"):
+        assert word in page.text_content(place)
 
 
 def test_models_that_lack_something_still_work_and_say_so(show):
     page = show(two_lines(baseline=None))
     fill(page, Age="60", PSA="25")
-    assert "no intercept" in page.inner_text("#result")
+    assert "gives no risk" in page.inner_text("#result")
     assert (page.locator(".risk").count(), page.inner_text("#score")) == (0, "Total points: 75.0")
 
     page = show(stated_model([Numeric("age")], ["age"], [0.1], -6))
     fill(page, age="60")
     assert page.inner_text(".value") == "50.0%"
-    assert "There is no nomogram. The model gives no range for 'age'" in page.inner_text("main")
+    assert "There is no nomogram. The model states no range for age." in page.inner_text("main")
+    assert page.inner_text(".part strong") == "6.00"
 
     assert show(stated_model([], [], [], np.log(1 / 3))).inner_text(".value") == "25.0%"
 
@@ -220,12 +184,12 @@ def test_users_text_stays_text(show):
         origin=Origin("typed", text, text, text, validation=(text,), limits=(text,)),
     )
     page = show(model)
-    page.select_option("#p0", label=levels[5])
+    page.get_by_label(levels[5]).check()
     page.fill("#p1", "2")
     assert page.inner_text(".value") == "50.0%"
     assert page.locator("b").count() == 0
     assert page.title() == page.inner_text("h1") == text
-    for place in ("#caution", "#in-words", "dl"):
+    for place in ("#caution", "#in-words", "#origin", "#about", "#validation", "#parts"):
         assert text in page.inner_text(place)
     assert levels[0] in page.locator(".wide text").all_text_contents()
 

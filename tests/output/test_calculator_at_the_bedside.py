@@ -191,7 +191,7 @@ def test_it_prints_on_one_page_with_the_source_the_date_and_a_line_for_the_name(
     enter(page, model, columns, [0])
     page.click("#compare")
     fill(page, age="110")
-    page.evaluate("Date = class extends Date { constructor() { super(2031, 2, 4); } }")
+    page.evaluate("void (Date = class extends Date { constructor() { super(2031, 2, 4); } })")
     command = [require_program("pdftotext"), "-layout", "-", "-"]
     text = subprocess.check_output(command, input=page.pdf(format=paper)).decode()
     assert text.count("\f") == 1

@@ -1,39 +1,19 @@
-import subprocess
 from io import BytesIO
 
 import numpy as np
 import pytest
 from export_cases import CASES, ODD_LABEL, ODD_LEVELS, UNUSABLE, expected_results, patients_of
 from openpyxl import load_workbook
-from programs import require_program
+from spreadsheets import filled, many, recalculate
 
 from nomokit.nomography.points import points_scale
 from nomokit.output.exports.workbook import workbook_bytes
 
-FIRST_INPUT = 5
-UNUSUAL = ({"age": 140}, {"sex": " MALE "}, {"sex": "male"}, {"weight": 1e7}, {"weight": -1e7})
-
-
-def put(cell, value):
-    cell.value = value
-    if isinstance(value, str):
-        cell.data_type = "s"
-
-
-def filled(model, patients):
-    """The first patient on the Patient sheet, and all of them on the other."""
-    book = load_workbook(BytesIO(workbook_bytes(model)))
-    for place, value in enumerate(patients[0].values()):
-        put(book["Patient"].cell(FIRST_INPUT + place, 2), value)
-    for row, patient in enumerate(patients, 2):
-        for column, value in enumerate(patient.values(), 2):
-            put(book["Many patients"].cell(row, column), value)
-    return book
+UNUSUAL = ({"age": 110}, {"sex": " MALE "}, {"sex": "male"}, {"weight": 1e7}, {"weight": -1e7})
 
 
 @pytest.fixture(scope="module")
 def recalculated(tmp_path_factory):
-    soffice = require_program("soffice", "libreoffice")
     folder = tmp_path_factory.mktemp("workbooks")
     for name, (model, columns) in CASES.items():
         filled(model, patients_of(model, columns)).save(folder / f"{name}.xlsx")
@@ -44,15 +24,7 @@ def recalculated(tmp_path_factory):
     usual = patients_of(model, columns)[0]
     strangers = [usual | {"select": level} for level in ("T*", "T2", "?", "2", "")]
     filled(model, strangers).save(folder / "strangers.xlsx")
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [soffice, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
-    subprocess.run([*command, *folder.glob("*.xlsx")], check=True, capture_output=True, timeout=300)
-    return {path.stem: load_workbook(path, data_only=True) for path in (folder / "out").iterdir()}
-
-
-def many(book, rows):
-    header, *values = book["Many patients"].iter_rows(max_row=rows + 1, values_only=True)
-    return {name: [row[place] for row in values] for place, name in enumerate(header)}
+    return recalculate(folder)
 
 
 def one(book):
@@ -89,21 +61,22 @@ def test_an_unusable_value_gives_no_numbers_and_says_why(recalculated):
         "No result. stage: missing.",
         "No result. stage: unknown level.",
         "No result. pressure: not a number.",
-        *["No result: a value leads to division by zero, or has no logarithm or root."] * 3,
+        "No result: a value leads to division by zero, or has no logarithm or root.",
+        "No result. nodes: too far outside the range.",
+        "No result. cores: too far outside the range.",
     ]
     single = one(recalculated["faults"])
     assert not single["Risk of the event “died” by 5 years"]
     assert "No result. age: missing." in single
 
 
-def test_unusual_values_are_scored_and_marked(recalculated):
+def test_unusual_values_are_scored_and_marked_and_absurd_ones_are_not(recalculated):
     table = many(recalculated["faults"], len(UNUSABLE) + len(UNUSUAL) + 1)
     old, shouted, plain, huge, tiny, unused = table["risk_5"][len(UNUSABLE) :]
     assert 0 < old < 1
     assert table["note"][len(UNUSABLE)] == "Caution. age: outside the range."
     assert shouted == plain
-    assert sorted([huge, tiny]) == pytest.approx([0, 1])
-    assert not unused
+    assert not any([huge, tiny, unused])
     assert not table["note"][-1]
 
 

@@ -2,9 +2,7 @@
 
 import json
 import random
-import sqlite3
 import subprocess
-from contextlib import closing
 from importlib.resources import files
 
 import numpy as np
@@ -18,7 +16,7 @@ from nomokit.model.design import Design
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.output.calculator.trees import expression_data
 from nomokit.output.exports.formulas import Spreadsheet
-from nomokit.output.exports.sql import _SQL
+from nomokit.output.exports.sql import SqlDialect
 
 ROWS = 16
 LEVELS = {"stage": ("I", "II", "it's"), "path": ("ii", "I", "IV")}
@@ -96,15 +94,12 @@ def test_javascript(case):
     assert_agree(json.loads(run.stdout), expected)
 
 
-def test_sql(case):
+def test_sql(case, database):
     design, patients, expected = case
-    rows = [[LEVELS[n][v] if n in LEVELS else v for n, v in each.items()] for each in patients]
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE patients ({', '.join(patients[0])})")
-        database.executemany("INSERT INTO patients VALUES (?, ?, ?, ?, ?)", rows)
-        texts = (_SQL.calculated(c, design) for c in design.derived.values())
-        found = [database.execute(f"SELECT {text} FROM patients").fetchall() for text in texts]
-    assert_agree([[value for (value,) in each] for each in found], expected)
+    rows = [{n: LEVELS[n][v] if n in LEVELS else v for n, v in each.items()} for each in patients]
+    texts = [SqlDialect(design).calculated(c, design) for c in design.derived.values()]
+    found = database.select(", ".join(f"{text} AS e{at}" for at, text in enumerate(texts)), rows)
+    assert_agree(found.values(), expected)
 
 
 def test_spreadsheet(case, tmp_path):

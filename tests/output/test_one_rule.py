@@ -38,7 +38,7 @@ def typed():
     ends = {"marker": (5, 40), "age": (40, 80), "share": (2, 60), "cores": (10, 20)}
     columns = {name: rng.integers(*each, ROWS) * 1.0 for name, each in ends.items()}
     columns["treated"] = rng.integers(0, 2, ROWS) * 1.0
-    return stated_model(predictors, list(columns), [0.1, 0.03, -0.02, 0.1, -0.5], -5), columns
+    return stated_model(predictors, list(columns), [0.1, 0.03, -0.02, 0.1, -0.5], -5.0), columns
 
 
 def with_slips(model, columns, rng):

@@ -96,7 +96,7 @@ def test_the_list_and_one_model(capsys):
     printed = capsys.readouterr().out
     for words in (*NAMES, "odds-ratios", "+ 0.05 * age", "Chun published no intercept"):
         assert words in printed
-    assert "gives no risk until it is updated" in nk.models("chun-2007-graphical")
+    assert "ranks patients but gives no risk" in nk.models("chun-2007-graphical")
 
 
 @pytest.mark.parametrize("template", template_summaries())

@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from nomokit.arrays import Floats, Ints
+from nomokit.arrays import Bools, Floats, Ints
 from nomokit.model.model import Model
 from nomokit.model.predictors import Numeric
 
@@ -66,13 +66,15 @@ class Bounds:
         return found
 
 
-def beyond(limits: Limits, values: Floats) -> np.ndarray:
+def beyond(limits: Limits, values: Floats) -> Bools:
     return (values < limits[0]) | (values > limits[1])
 
 
 def bounds_of(predictor: Numeric) -> Bounds:
-    possible = predictor.possible or _possible(predictor)
-    return Bounds(predictor.range or possible, possible, _is_count(predictor))
+    low, high = predictor.possible or _possible(predictor)
+    usual = predictor.range or (low, high)
+    # An update may have widened the range past the limits that were typed.
+    return Bounds(usual, (min(low, usual[0]), max(high, usual[1])), _is_count(predictor))
 
 
 def score_limits(model: Model) -> Limits | None:

@@ -36,9 +36,7 @@ def no_risk_reason(model: Model) -> str:
     if model.baseline is not None:
         return "The model names no horizon, so it gives no risk."
     lacking = "baseline risk" if model.outcome.timed else "intercept"
-    return (
-        f"The model has no {lacking}, so it ranks patients but gives no risk until it is updated."
-    )
+    return f"The model has no {lacking}, so it ranks patients but gives no risk."
 
 
 def risk_column(horizon: float | None, stem: str = "risk") -> str:

@@ -65,21 +65,13 @@ def _check_design(design: Design) -> None:
 def _check_numeric(predictor: Numeric, design: Design, key: str) -> None:
     low, high = predictor.range or (0, 0)
     require(low <= high, f"{key}.range", "is backwards. Put the lowest value first.")
-    check_possible(predictor, key)
+    require_rising(predictor.possible or (), f"{key}.possible")
     if predictor.quantiles:
         each = "1%, 5%, 10% and so on to 95% and 99%"
         require_length(predictor.quantiles, len(QUANTILE_LEVELS), f"{key}.quantiles", each)
         require(_never_fall(predictor.quantiles), f"{key}.quantiles", "fall. Put them in order.")
     if predictor.expression:
         check_derived(predictor.expression, design.by_name, f"{key}.expression")
-
-
-def check_possible(predictor: Numeric, key: str) -> None:
-    if predictor.possible:
-        low, high = predictor.possible
-        ends = (low, *(predictor.range or ()), high)
-        problem = "must rise, and take in the whole range. Write it as [lowest, highest]."
-        require(_never_fall(ends), f"{key}.possible", problem)
 
 
 def _check_categorical(predictor: Categorical, key: str) -> None:

@@ -99,9 +99,8 @@ def check(predictor: Predictor, entry: str, code: str) -> str:
         bounds = bounds_of(predictor)
         refused = f'"{Standing.TOO_FAR.words}"'
         if bounds.count:
-            refused = (
-                f'IF({_between(entry, bounds.possible)},"{Standing.FRACTION.words}",{refused})'
-            )
+            near = _between(entry, bounds.possible)
+            refused = f'IF({near},"{Standing.FRACTION.words}",{refused})'
         fault = f'IF(ISNUMBER({entry}),{refused},"not a number")'
         usable = f'IF({_between(code, bounds.usual)},"","{OUTSIDE}")'
     return f'=IF(ISNUMBER({code}),{usable},IF({entry}="","{MISSING}",{fault}))'

@@ -106,7 +106,7 @@ def sql_text(model: Model) -> str:
 
 
 def _unless(cases: Iterable[tuple[str, str]], otherwise: str) -> str:
-    """A WHEN for each test. Their order is kept, as that of ANDs is not, so each guards the next."""
+    """A WHEN for each test: unlike ANDs, they run in order, so each guards the next."""
     whens = "".join(f"  WHEN ({holds}) IS NOT TRUE THEN {result}\n" for holds, result in cases)
     return f"CASE\n{whens}  ELSE {otherwise}\nEND" if whens else otherwise
 

@@ -194,13 +194,13 @@ def _alignment(column: int) -> dict[str, object]:
 def _write_results(sheet: Sheet, shared: _Shared, total: str) -> None:
     inputs = len(shared.checked)
     row = _FIRST_INPUT + inputs + 1
+    names = shared.model.risk_groups.names if shared.model.risk_groups else ()
     for output in [*shared.outputs(total), _linear_predictor(f"={total}"), *shared.groups(total)]:
         style = "result" if output.name.startswith("risk") else "label"
         sheet.text(row, 0, output.title, style)
         sheet.formula(row, 1, output.formula, style, num_format=output.number_format, align="right")
-        sheet.fit_row(
-            row, (output.title, _WIDTHS[0] / 1.3), line=36 if output.name == GROUP_COLUMN else 18
-        )
+        longest = max(names, key=len) if output.name == GROUP_COLUMN else ""
+        sheet.fit_row(row, (output.title, _WIDTHS[0] / 1.3), (longest, _WIDTHS[1]), line=18)
         row += 1
     if inputs:
         codes, checks = (_input_cells(column, inputs) for column in "ED")

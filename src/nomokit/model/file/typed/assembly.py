@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nomokit.model.file.boundary import validated
-from nomokit.model.file.checks import check_model, check_outcome, check_possible
+from nomokit.model.file.checks import check_model, check_outcome
 from nomokit.model.file.mistakes import require, require_distinct
 from nomokit.model.file.typed.equation import Equation
 from nomokit.model.file.typed.from_drawing import drawing_equation
@@ -16,7 +16,6 @@ from nomokit.model.file.typed.keys import TypedFile
 from nomokit.model.file.typed.vocabulary import Vocabulary
 from nomokit.model.file.typed.worked import check_worked
 from nomokit.model.model import Model, Origin
-from nomokit.model.predictors import Numeric
 from nomokit.wording import count
 
 _SOURCES = {
@@ -40,9 +39,6 @@ def typed_model(data: dict[str, Any]) -> Model:
     with np.errstate(all="ignore"):
         equation = _SOURCES[source](file, source, vocabulary)
         model = _model(file, equation, vocabulary, source)
-        for name, predictor in model.design.by_name.items():
-            if isinstance(predictor, Numeric):
-                check_possible(predictor, f"predictors.{name}")
         check_model(model)
         if file.risk_groups:
             groups = typed_groups(file.risk_groups, model, equation.points)

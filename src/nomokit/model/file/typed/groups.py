@@ -38,7 +38,7 @@ def _edges(keys: GroupKeys, model: Model, rule: PointsRule | None) -> Floats:
             raise mistake(f"{_KEY}.points", "goes only with a [points] table. Remove it.")
         problem = "has no meaning where an axis's origin is unknown. Remove the groups."
         require(rule.anchored, f"{_KEY}.points", problem)
-        return (np.array(keys.points) - rule.at_zero) / rule.per_unit
+        return np.array([(points - rule.at_zero) / rule.per_unit for points in keys.points])
     if keys.risk is not None:
         problem = "cannot be used, since the model gives no absolute risk. Give `linear_predictor`."
         require(model.baseline, f"{_KEY}.risk", problem)

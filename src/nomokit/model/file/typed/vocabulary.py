@@ -105,6 +105,10 @@ def _predictor(name: str, declared: Mapping[str, PredictorKeys]) -> Predictor:
         return Categorical(name, levels, keys.label, unit=keys.unit)
     low, high = keys.range or (0, 1)
     require(low < high, f"{key}.range", "must rise. Write it as [lowest, highest].")
+    if keys.possible:
+        ends = [keys.possible[0], *(keys.range or ()), keys.possible[1]]
+        problem = "must rise, and take in the whole range. Write it as [lowest, highest]."
+        require(ends == sorted(ends) and ends[0] < ends[-1], f"{key}.possible", problem)
     expression = read_expression(keys.expression, key, keys.ratio)
     numeric = Numeric(name, keys.label, keys.unit, keys.range, expression=expression)
     return replace(numeric, whole=keys.whole, possible=keys.possible)
