@@ -24,13 +24,15 @@ def test_a_saved_model_equals_itself_when_loaded(tmp_path):
 
 def test_the_intercept_is_the_log_odds_of_a_patient_with_every_term_zero():
     model = nk.Model(random_model(1, terms=("age", "weight", "sex"), lookup=False)[0])
-    zero = model.predict({"age": 0, "weight": 0, "sex": "female"}).iloc[0]
+    zero = dict.fromkeys(model.inputs, np.zeros(1))
+    score = model.value.linear_predictor(zero)[0]
     table = model.coefficients
     assert list(table) == ["term", "estimate", "se"]
     assert table.term.tolist() == ["Intercept", "age", "weight", "sex=male"]
-    assert table.estimate[0] == pytest.approx(zero.linear_predictor)
-    upper = math.log(zero.upper / (1 - zero.upper))
-    assert table.se[0] == pytest.approx((upper - zero.linear_predictor) / Z95)
+    assert table.estimate[0] == pytest.approx(score)
+    limit = model.value.risk_interval(zero).upper[0]
+    upper = math.log(limit / (1 - limit))
+    assert table.se[0] == pytest.approx((upper - score) / Z95)
     np.testing.assert_allclose(table.se[1:] ** 2, np.diag(model.value.covariance))
 
 

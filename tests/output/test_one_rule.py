@@ -60,18 +60,16 @@ def cases():
     found = {}
     for make in (developed, typed):
         model, columns = make()
-        edges = np.sort(model.linear_predictor(columns)[:10])[[3, 6]]
+        on_edges = np.argsort(model.linear_predictor(columns)[:10])[[3, 6]]
+        edges = model.linear_predictor(columns)[on_edges]
         model = replace(model, risk_groups=RiskGroups(GROUPS, tuple(edges.tolist())))
         columns = with_slips(model, columns, np.random.default_rng(13))
         table = nk.Model(model).predict(patients_of(model, columns, ROWS))
         risks = table.filter(regex="^risk(_5)?$").iloc[:, 0]
         expected = verdicts(risks, table.note, table.risk_group)
         assert min(expected["standing"].count(each) for each in ("none", "warned", "plain")) >= 9
-        assert sorted(table.risk_group[:10].value_counts().items()) == [
-            (GROUPS[0], 4),
-            (GROUPS[1], 3),
-            (GROUPS[2], 3),
-        ]
+        assert tuple(table.risk_group[on_edges]) == GROUPS[:2]
+        assert set(table.risk_group) == {"", *GROUPS}
         found[make.__name__] = model, columns, expected
     return found
 

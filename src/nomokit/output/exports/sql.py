@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from nomokit.model.calculations import Calculation
 from nomokit.model.design import Design
 from nomokit.model.model import Model, RiskGroups
-from nomokit.model.plausibility import ANY, Limits, Standing, bounds_of, score_limits
+from nomokit.model.plausibility import Limits, Standing, bounds_of, score_limits
 from nomokit.model.portable import portable
 from nomokit.model.predictors import Categorical, Numeric
 from nomokit.output.description import (
@@ -144,7 +144,7 @@ def _value_checks(sql: SqlDialect) -> Iterator[_Check]:
         unusable, value = f"{name} is missing or not a usable number", as_number(predictor)
         yield _Check(is_number(predictor), unusable)
         # A power of anything smaller may underflow, which stops PostgreSQL.
-        yield _Check(f"{value} = 0 OR ABS({value}) >= {sql.number(1 / ANY[1])}", unusable)
+        yield _Check(f"{value} = 0 OR ABS({value}) >= 1e-30", unusable)
         yield from _bound_checks(sql, predictor)
     for predictor in sql.design.predictors:
         if isinstance(predictor, Numeric) and predictor.expression:

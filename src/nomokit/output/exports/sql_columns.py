@@ -65,5 +65,5 @@ def _spellings(levels: tuple[str, ...], at: int) -> list[str]:
     level, folded = levels[at], sorted(each.casefold() for each in levels)
     others = [f"{level}.0"] if re.fullmatch(r"-?\d+", level) else []
     if tuple(folded) in _TRUTHS:
-        others += (("false", "0"), ("true", "1"))[folded.index(level.casefold())]
+        others.append(("false", "true")[folded.index(level.casefold())])
     return [level, *(other for other in others if other not in levels)]
