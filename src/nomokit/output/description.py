@@ -4,6 +4,9 @@ from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.wording import count, number
 
+GROUP_COLUMN = "risk_group"
+TOO_EXTREME = "a value is too extreme to score"
+
 
 def model_title(model: Model) -> str:
     return model.origin.title or f"Prediction model for {model.outcome.title}"
@@ -33,9 +36,7 @@ def no_risk_reason(model: Model) -> str:
     if model.baseline is not None:
         return "The model names no horizon, so it gives no risk."
     lacking = "baseline risk" if model.outcome.timed else "intercept"
-    return (
-        f"The model has no {lacking}, so it ranks patients but gives no risk until it is updated."
-    )
+    return f"The model has no {lacking}, so it ranks patients but gives no risk."
 
 
 def risk_column(horizon: float | None, stem: str = "risk") -> str:

@@ -65,6 +65,7 @@ def _check_design(design: Design) -> None:
 def _check_numeric(predictor: Numeric, design: Design, key: str) -> None:
     low, high = predictor.range or (0, 0)
     require(low <= high, f"{key}.range", "is backwards. Put the lowest value first.")
+    require_rising(predictor.possible or (), f"{key}.possible")
     if predictor.quantiles:
         each = "1%, 5%, 10% and so on to 95% and 99%"
         require_length(predictor.quantiles, len(QUANTILE_LEVELS), f"{key}.quantiles", each)

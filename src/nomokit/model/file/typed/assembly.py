@@ -11,6 +11,7 @@ from nomokit.model.file.mistakes import require, require_distinct
 from nomokit.model.file.typed.equation import Equation
 from nomokit.model.file.typed.from_drawing import drawing_equation
 from nomokit.model.file.typed.from_table import table_equation
+from nomokit.model.file.typed.groups import typed_groups
 from nomokit.model.file.typed.keys import TypedFile
 from nomokit.model.file.typed.vocabulary import Vocabulary
 from nomokit.model.file.typed.worked import check_worked
@@ -39,6 +40,9 @@ def typed_model(data: dict[str, Any]) -> Model:
         equation = _SOURCES[source](file, source, vocabulary)
         model = _model(file, equation, vocabulary, source)
         check_model(model)
+        if file.risk_groups:
+            groups = typed_groups(file.risk_groups, model, equation.points)
+            model = replace(model, risk_groups=groups)
         for at, keys in enumerate(file.worked, start=1):
             check_worked(keys, model, equation.points, f"worked[{at}]")
     if not file.worked:
