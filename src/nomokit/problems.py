@@ -31,6 +31,7 @@ class Problem:
     """A finding or an error. Programs go by its `code`, since a `message` may be reworded.
 
     `option` is the key concerned. `rows` are the first concerned, as the file numbers them.
+    `caveat` is what those who use the model must be told of it, with no advice to its author.
     """
 
     code: str
@@ -40,6 +41,7 @@ class Problem:
     option: str | None = None
     column: str | None = None
     rows: tuple[int, ...] = ()
+    caveat: str = ""
 
     @property
     def serious(self) -> bool:
@@ -55,6 +57,7 @@ class Details(TypedDict):
     option: NotRequired[str | None]
     column: NotRequired[str | None]
     rows: NotRequired[Iterable[SupportsInt]]
+    caveat: NotRequired[str]
 
 
 def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Problem:
@@ -67,6 +70,7 @@ def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Pro
         details.get("option"),
         details.get("column"),
         tuple(int(row) for _, row in rows),
+        details.get("caveat", ""),
     )
 
 

@@ -71,7 +71,8 @@ class Study(Replayable):
 
     def __repr__(self) -> str:
         warnings = [f"Warning: {finding.message}" for finding in self.findings if finding.serious]
-        return "\n".join([self.summary.title, *warnings, *self.summary.verdict])
+        lead, *others = self.summary.verdict
+        return "\n".join([self.summary.title, lead, *warnings, *others])
 
 
 class Development(Study):

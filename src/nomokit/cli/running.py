@@ -46,11 +46,12 @@ def _print(result: "Replayable", report: str) -> None:
 
     if isinstance(result, Study):
         summary = result.summary
-        print_summary(summary.title, result.findings, summary.verdict, summary.table, report)
-        return
-    from nomokit.output.sections.pool.report import TITLE, overview
-    from nomokit.output.sections.pool.tables import pooled_table
-    from nomokit.output.sections.pool.verdict import verdict_sentences
+        title, (lead, *lines), table = summary.title, summary.verdict, summary.table
+    else:
+        from nomokit.output.sections.pool.report import TITLE, overview
+        from nomokit.output.sections.pool.tables import pooled_table
+        from nomokit.output.sections.pool.verdict import verdict_sentences
 
-    lines = [*verdict_sentences(result.value), "", overview(result.value)]
-    print_summary(TITLE, result.findings, lines, pooled_table(result.value), report)
+        lead, *lines = [*verdict_sentences(result.value), "", overview(result.value)]
+        title, table = TITLE, pooled_table(result.value)
+    print_summary(title, result.findings, lines, table, report, lead)

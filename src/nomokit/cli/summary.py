@@ -26,14 +26,17 @@ def print_summary(
     lines: Sequence[str] = (),
     table: "Table | None" = None,
     report_path: str | PathLike[str] | None = None,
+    lead: str = "",
 ) -> None:
-    """Print the title, serious findings, lines, table and notes, then where the report is."""
+    """Print the title, any lead, serious findings, lines, table, notes and the report's place."""
     screen = _Screen()
     serious = list(dict.fromkeys(each.message for each in findings if each.serious))
     notes = list(dict.fromkeys(each.message for each in findings if not each.serious))
     if report_path is not None and len(notes) > MOST_NOTES + 1:
         notes[MOST_NOTES:] = [f"The report has {len(notes) - MOST_NOTES} more notes."]
     screen.line(title, "bold")
+    if lead:
+        screen.line(lead)
     screen.labelled("Warning:", "bold yellow", serious)
     for line in lines:
         screen.line(line)

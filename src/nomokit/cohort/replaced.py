@@ -45,6 +45,8 @@ def replacement_flags(
                 code=REPLACED,
                 column=name,
                 option="prepare",
+                caveat=f"The values of {name!r} were converted before the model was made, so the "
+                "source's own values do not apply.",
             )
 
 

@@ -150,6 +150,8 @@ def separation_findings(
             "sparse levels, and check that no predictor was recorded after the outcome.",
             code="separation",
             column=terms[0].predictors[0],
+            caveat=f"The effect of {listing(map(space.design.title_of, terms))} could not be "
+            "estimated from these patients alone, so risks that rest on it are unreliable.",
         ),
     )
 

@@ -24,6 +24,9 @@ GOOD_WITHIN, POOR_BEYOND = 1 / 0.9, 1.25
 """Factors by which O/E, the slope or a risk group's observed risk may miss its ideal."""
 _LEAST_GAP = 0.02
 """A risk group that misses by less than this is no fault, however small its risk."""
+_OWN = (Role.APPARENT, Role.CORRECTED)
+_PLACES = dict.fromkeys(_OWN, "the development patients") | {Role.HOLDOUT: "the hold-out"}
+_TITLES = dict.fromkeys(_OWN, "Development") | {Role.HOLDOUT: "Hold-out"}
 
 
 class Aspect(StrEnum):
@@ -136,7 +139,7 @@ def _at_horizon(judged: Assessment, at: AtHorizon, outcome: Outcome) -> Iterator
             Check.LEVEL, grade, level.value, f"its risks{when} {way} on average ({figures})"
         )
     slope = slope or judged.slope
-    overfitted = own and at is judged.horizons[-1] and _by_size(slope.value) and slope.value < 1
+    overfitted = at is judged.horizons[-1] and is_overfitted(judged)
     grade = _by_size(slope.value) if overfitted else _ratio_grade(slope)
     way = _way(grade, "too weak" if slope.value > 1 else "too strong", "too weak or too strong")
     way = "run the wrong way" if slope.upper < 0 else way
@@ -185,17 +188,18 @@ def group_title(name: str) -> str:
 
 def where(judged: Assessment) -> str:
     """The patients behind some figures, for a sentence that starts "In"."""
-    return {
-        Role.APPARENT: "the development patients",
-        Role.CORRECTED: "the development patients",
-        Role.HOLDOUT: "the hold-out",
-    }.get(judged.role, judged.cohort)
+    return _PLACES.get(judged.role, judged.cohort) if not judged.of_update else judged.name
 
 
 def cohort_title(judged: Assessment) -> str:
     """The same for a heading."""
-    own = judged.role in (Role.APPARENT, Role.CORRECTED)
-    return "Development" if own else "Hold-out" if judged.role is Role.HOLDOUT else judged.cohort
+    return _TITLES.get(judged.role, judged.cohort) if not judged.of_update else judged.name
+
+
+def is_overfitted(judged: Assessment) -> bool:
+    """Whether effects that were fitted to these patients are too strong, by size alone."""
+    fitted = judged.role is Role.CORRECTED and "slope" not in judged.fixed
+    return fitted and judged.slope.value < 1 and _by_size(judged.slope.value) > Grade.GOOD
 
 
 def fault_flags(judged: list[tuple[str, Assessment, Grades]]) -> list[Problem]:

@@ -98,13 +98,13 @@ def run_recipe(setup: Setup, recipe: Recipe, spec: StudySpec) -> Fitted:
             "Selection kept no predictor, so the model gives every patient the same risk. "
             "These data do not show that any candidate predicts the outcome."
         )
-        findings += (flag(said, code="nothing-selected"),)
+        findings += (flag(said, code="nothing-selected", caveat=said),)
     # Whoever uses the model must know of a column that preparation changed under its own name.
     replaced = [each for each in space.patients.cohort.findings if each.code == REPLACED]
     origin = Origin(
         "developed",
         history=_history(space, recipe, trained),
-        limits=tuple(finding.message for finding in (*findings, *replaced)),
+        limits=tuple(finding.caveat for finding in (*findings, *replaced)),
         replaced=tuple(str(each.column) for each in replaced),
         no_interval=_no_interval(recipe),
     )

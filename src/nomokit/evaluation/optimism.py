@@ -84,6 +84,7 @@ def validate_internally(
     plan = plan_for(patients, predictions[0], horizons, spec)
     plan = _at_thresholds_of(beside.plan, plan) if beside else plan
     apparent = judge(patients.cohort.name, Role.APPARENT, patients, predictions, plan, model)
+    apparent = replace(apparent, of_update=spec.task == "update")
     names = () if beside else spec.report.subgroups
     subgroups = by_subgroup(patients, predictions, plan, names, Role.APPARENT)
     internal = Internal(patients, predictions, plan, apparent, subgroups)

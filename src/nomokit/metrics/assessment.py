@@ -64,7 +64,11 @@ class Measure:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """A model's figures in one set of patients, who go by `name`."""
+    """A model's figures in one set of patients, who go by `name`.
+
+    `of_update` marks its own patients as those of an update. `fixed` are the metrics in which they
+    had no say.
+    """
 
     name: str
     role: Role
@@ -73,6 +77,8 @@ class Assessment:
     metrics: dict[str, Estimate]
     horizons: tuple[AtHorizon, ...]
     censored_by_risk: bool = False
+    of_update: bool = False
+    fixed: tuple[str, ...] = ()
 
     @property
     def cohort(self) -> str:

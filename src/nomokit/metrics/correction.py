@@ -74,7 +74,9 @@ def corrected(
             rule.horizon(replace(own, metrics=metrics(own.metrics, at)), at, overall["slope"])
             for at, own in enumerate(apparent.horizons)
         )
-    return replace(apparent, role=Role.CORRECTED, metrics=overall, horizons=horizons)
+    return replace(
+        apparent, role=Role.CORRECTED, metrics=overall, horizons=horizons, fixed=tuple(fixed)
+    )
 
 
 def overfit(apparent: ArrayLike, out_of_bag: ArrayLike, chance: ArrayLike) -> Floats:

@@ -16,7 +16,7 @@ from nomokit.model.outcome import DAYS_IN, Outcome, TimeUnit
 from nomokit.wording import listing, number
 
 Z95 = 1.959963984540054
-MOST_RISK_GROUPS = 6
+MOST_RISK_GROUPS, HAIR = 6, 1e-9
 Matrix: TypeAlias = tuple[tuple[float, ...], ...]
 
 
@@ -85,7 +85,7 @@ class RiskGroups:
     @property
     def ceilings(self) -> tuple[float, ...]:
         """The edges and a hair, so that no program's rounding lifts a patient off an edge."""
-        return tuple(edge + 1e-9 for edge in self.edges)
+        return tuple(edge + HAIR for edge in self.edges)
 
     def of(self, linear_predictor: Floats) -> Ints:
         """Each patient's group. One who lies on an edge is in the lower."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from nomokit.arrays import Floats
 from nomokit.errors import OptionError
-from nomokit.model.model import Model, RiskGroups
+from nomokit.model.model import HAIR, Model, RiskGroups
 from nomokit.model.outcome import Link
 from nomokit.model.predictors import sorted_quantiles
 from nomokit.nomography.points import PointsScale, points_scale, required_scale
@@ -22,8 +22,6 @@ USUAL_NAMES = {
     5: ("Very low", "Low", "Intermediate", "High", "Very high"),
     6: ("Very low", "Low", "Lower intermediate", "Upper intermediate", "High", "Very high"),
 }
-_NUDGE = 1e-9
-"""Lifts an edge, so that rounding error cannot carry a patient who lies on it across."""
 
 
 def as_asked(
@@ -55,7 +53,7 @@ def as_asked(
 
 
 def edges_of_risks(options: NomogramOptions, link: Link, offset: float) -> Floats:
-    return link.score(options.risk_groups) - offset + _NUDGE
+    return link.score(options.risk_groups) - offset
 
 
 def _edges_of_points(options: NomogramOptions, scale: PointsScale) -> Floats:
@@ -66,17 +64,21 @@ def _edges_of_points(options: NomogramOptions, scale: PointsScale) -> Floats:
             code="bad-value",
             option="risk_points",
         )
-    return scale.linear_predictor(np.array(options.risk_points)) + _NUDGE
+    return scale.linear_predictor(np.array(options.risk_points))
 
 
 def equal_parts(scores: Floats, options: NomogramOptions, scale: PointsScale | None) -> Floats:
     """Edges that make thirds, or as many parts as there are names; on whole points if possible."""
     parts, ordered = len(options.risk_names) or 3, np.sort(scores)
-    edges = sorted_quantiles(ordered, np.arange(1, parts) / parts)
+    shares = np.arange(1, parts) / parts
+    edges = sorted_quantiles(ordered, shares)
     if scale:
-        edges = scale.linear_predictor(np.ceil(scale.total(edges) - 1e-6))
-    below, first = np.unique(ordered.searchsorted(edges + _NUDGE), return_index=True)
-    return np.asarray(edges[first][below < len(ordered)] + _NUDGE)
+        totals = scale.total(edges).round(6)
+        sides = scale.linear_predictor(np.array([np.ceil(totals), np.floor(totals)]))
+        misses = np.abs(ordered.searchsorted(sides + HAIR) / len(ordered) - shares)
+        edges = np.sort(sides[misses.argmin(axis=0), np.arange(len(shares))])
+    below, first = np.unique(ordered.searchsorted(edges + HAIR), return_index=True)
+    return np.asarray(edges[first][(below > 0) & (below < len(ordered))])
 
 
 def named(edges: Floats, names: tuple[str, ...]) -> RiskGroups | None:

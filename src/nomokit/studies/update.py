@@ -110,7 +110,8 @@ def update(original: Model, label: str, spec: StudySpec, monitor: Monitor) -> Up
     reviewed = review_internal(internal, spec, model)
     model = _with_history(model, original, label, space, choice, spec)
     evidence = internal_line(internal, reviewed.grades, model.outcome)
-    model = replace(model, origin=replace(model.origin, validation=(evidence,)))
+    limits = (*model.origin.limits, *(each.caveat for each in on_fit if each.caveat))
+    model = replace(model, origin=replace(model.origin, validation=(evidence,), limits=limits))
     if choice.method != "none":
         model = remembering(model, tested.read, tested.cohort)
     findings = (

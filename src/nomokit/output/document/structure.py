@@ -115,11 +115,17 @@ class Report:
 
 
 def verdict_blocks(verdict: Sequence[Block], findings: Sequence[Problem]) -> list[Block]:
-    """A warning box for the serious findings leads; then the verdict, and the other findings."""
+    """A warning box for the serious findings; then the verdict, and the other findings."""
     serious = list(dict.fromkeys(each.message for each in findings if each.serious))
     others = list(dict.fromkeys(each.message for each in findings if not each.serious))
     warnings = [Callout("What to worry about", serious, "warning")] if serious else []
     return [*warnings, *verdict, *([Callout("Notes", others)] if others else [])]
+
+
+def led_verdict(lines: Sequence[str], findings: Sequence[Problem], *further: Block) -> list[Block]:
+    """The same under the verdict's first line, which gives the worst result."""
+    details = [Callout("How good it is, and how sure", lines[1:])] if lines[1:] else []
+    return [Callout("In short", lines[:1]), *verdict_blocks([*details, *further], findings)]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nomokit.output.document.structure import Paragraph, Table
-from nomokit.output.sections.part import Part
+from nomokit.output.sections.assembly import Part
 from nomokit.wording import listing
 
 _ITEMS: tuple[tuple[str, tuple[str, ...], str], ...] = (

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from nomokit.arrays import Columns
 from nomokit.model.design import Design
 from nomokit.model.model import Model
-from nomokit.output.document.structure import Callout, Picture, verdict_blocks
+from nomokit.output.document.structure import Picture, led_verdict
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.nomogram import nomogram_part
-from nomokit.output.sections.part import Part
 from nomokit.output.sections.summary import Summary
 from nomokit.problems import Problem
 from nomokit.spec.drawing import NomogramOptions
 
 
 def verdict_part(summary: Summary, findings: Sequence[Problem]) -> Part:
-    verdict = Callout("How good it is, and how sure", summary.verdict)
-    return Part("Verdict", verdict_blocks([verdict, summary.table], findings))
+    return Part("Verdict", led_verdict(summary.verdict, findings, summary.table))
 
 
 def drawing_part(

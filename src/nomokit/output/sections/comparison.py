@@ -11,7 +11,8 @@ from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import p_value, with_interval
 from nomokit.output.document.structure import Table
-from nomokit.output.sections.part import Part, cut_short, spread
+from nomokit.output.sections.assembly import Part
+from nomokit.output.sections.part import cut_short, spread
 from nomokit.wording import number
 
 _HOW = {

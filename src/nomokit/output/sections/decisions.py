@@ -14,14 +14,9 @@ from nomokit.model.outcome import Outcome
 from nomokit.output.document import cells
 from nomokit.output.document.structure import Block, Picture, Table
 from nomokit.output.figures.curves import decision_figure
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.grids import grids
-from nomokit.output.sections.part import (
-    Cohorts,
-    Part,
-    Series,
-    cut_short,
-    spread,
-)
+from nomokit.output.sections.part import Cohorts, Series, cut_short, spread
 from nomokit.spec.study import StudySpec
 from nomokit.wording import number
 

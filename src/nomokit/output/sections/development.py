@@ -8,18 +8,17 @@ from nomokit.metrics.roles import Role
 from nomokit.model.terms import Lookup
 from nomokit.output.document.structure import Bundle
 from nomokit.output.sections import methods, transport
+from nomokit.output.sections.assembly import Part, bundle, methods_part
 from nomokit.output.sections.checklist import checklist_part
 from nomokit.output.sections.common import drawing_part, verdict_part
 from nomokit.output.sections.comparison import comparison_part
 from nomokit.output.sections.decisions import decisions_part
 from nomokit.output.sections.effects import model_part
 from nomokit.output.sections.extras import extras_part
-from nomokit.output.sections.methods import Methods
 from nomokit.output.sections.paper.development import development_paper
-from nomokit.output.sections.part import Part, bundle
 from nomokit.output.sections.patients import patients_part
 from nomokit.output.sections.performance import performance_part
-from nomokit.output.sections.references import References, Source
+from nomokit.output.sections.references import Methods, References, Source
 from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.selection import selection_part
 from nomokit.output.sections.subgroups import centres_part, subgroups_part
@@ -72,7 +71,7 @@ def development_bundle(study: Developed, command: str) -> Bundle:
         subgroups_part(subgroups, outcome),
         centres_part(study.centres, outcome),
         extras_part(main, study.comparisons, names, study.inflation, outcome),
-        methods.methods_part(written, command, spec.analysis.seed),
+        methods_part(written, command, spec.analysis.seed),
     ]
     parts.append(checklist_part(parts))
     subtitle = f"{sentence_case(family_of(outcome).regression)}, on {study.flow.name}"

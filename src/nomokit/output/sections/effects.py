@@ -19,7 +19,8 @@ from nomokit.output.figures.effects import (
     effects_figure,
     hazards_figure,
 )
-from nomokit.output.sections.part import Part, cut_short, pages
+from nomokit.output.sections.assembly import Part
+from nomokit.output.sections.part import cut_short, pages
 from nomokit.output.sections.ratios import ratios_frame, ratios_pictures, ratios_table
 from nomokit.wording import listing
 

@@ -1,7 +1,6 @@
 """The methods, written from what ran."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from nomokit.cohort.cohort import Cause, Exclusion
 from nomokit.evaluation.describing import Flow
@@ -15,11 +14,6 @@ from nomokit.metrics.catalogue import METRICS
 from nomokit.model.design import Design
 from nomokit.model.outcome import Outcome
 from nomokit.model.terms import LinearSpline, Spline
-from nomokit.output.document.structure import Paragraph
-from nomokit.output.sections.part import (
-    Part,
-)
-from nomokit.output.sections.provenance import provenance
 from nomokit.output.sections.references import References, Source
 from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing, lower_first, number
@@ -30,25 +24,6 @@ _APART = {
     Ending.COMPETING: "the competing event",
     Ending.LOST: "loss to follow-up",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Methods:
-    """Sentences under each heading, and the sources that they cite."""
-
-    topics: Mapping[str, Sequence[str]]
-    references: References
-
-    @property
-    def paragraphs(self) -> dict[str, Paragraph]:
-        texts = {topic: " ".join(filter(None, own)) for topic, own in self.topics.items()}
-        return {topic: Paragraph(text) for topic, text in texts.items() if text}
-
-
-def methods_part(methods: Methods, command: str, seed: int | None) -> Part:
-    said, sources = list(methods.paragraphs.values()), methods.references.listed
-    blocks = [*said, *provenance(command, seed), *sources]
-    return Part("Methods", blocks, exhibits={"methods": [*said, *sources]})
 
 
 def on_outcome(outcome: Outcome, horizons: Sequence[float]) -> str:

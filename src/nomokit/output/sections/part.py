@@ -1,18 +1,14 @@
-"""What the parts of a study's report are made from, and how they are put together."""
+"""What the parts of a study's report are made from."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
-
-from pandas import DataFrame
 
 from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment
 from nomokit.metrics.estimate import Estimate
 from nomokit.metrics.roles import Role
-from nomokit.model.model import Model
 from nomokit.model.outcome import Outcome
-from nomokit.output.document.structure import Block, Bundle, Report, Section
 
 if TYPE_CHECKING:
     from nomokit.evaluation.review import Review
@@ -41,28 +37,6 @@ class Series:
 
 Cohorts: TypeAlias = Mapping[str, Sequence[Series]]
 """Under each cohort's title, the models that were judged there, labelled with their names."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """A section of the report, and the tables behind it. One with no blocks is left out.
-
-    `exhibits` names those of its tables and figures that a manuscript may take.
-    """
-
-    title: str
-    blocks: Sequence[Block]
-    tables: Mapping[str, DataFrame] = field(default_factory=dict)
-    exhibits: Mapping[str, Sequence[Block]] = field(default_factory=dict)
-
-
-def bundle(title: str, subtitle: str, parts: Iterable[Part], model: Model | None) -> Bundle:
-    parts = list(parts)
-    sections = [Section(part.title, part.blocks) for part in parts if part.blocks]
-    tables = {
-        name: table for part in parts for name, table in part.tables.items() if len(table.columns)
-    }
-    return Bundle(Report(title, subtitle, sections), tables, model)
 
 
 def spread(estimate: Estimate, name: str = "") -> dict[str, float]:

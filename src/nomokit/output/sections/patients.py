@@ -13,8 +13,9 @@ from nomokit.model.predictors import Categorical
 from nomokit.output.document.cells import UNKNOWN, decimal, p_value, percent, significant, whole
 from nomokit.output.document.structure import Picture, Table
 from nomokit.output.figures.flow import flow_figure
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.characteristics import QUARTILES, as_levels, decimals_for, quartiles
-from nomokit.output.sections.part import Part, cut_short
+from nomokit.output.sections.part import cut_short
 from nomokit.wording import typeset
 
 _CAPTIONS = {

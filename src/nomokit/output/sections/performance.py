@@ -16,16 +16,10 @@ from nomokit.output.document.structure import Block, Picture, Table
 from nomokit.output.figures.calibration import calibration_figure
 from nomokit.output.figures.curves import over_time_figure, roc_figure
 from nomokit.output.figures.grids import Grid
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.frames import performance_frame
 from nomokit.output.sections.grids import grids
-from nomokit.output.sections.part import (
-    Cohorts,
-    Part,
-    Series,
-    observed_risks,
-    pages,
-    spread,
-)
+from nomokit.output.sections.part import Cohorts, Series, observed_risks, pages, spread
 from nomokit.spec.drawing import NomogramOptions
 
 _MOST_COLUMNS = 4

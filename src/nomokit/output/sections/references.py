@@ -1,5 +1,7 @@
-"""The sources that a methods section cites, numbered in the order of first mention."""
+"""A methods section and the sources that it cites, numbered in the order of first mention."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 
 from nomokit.output.document.structure import Paragraph
@@ -94,3 +96,16 @@ class References:
     @property
     def listed(self) -> list[Paragraph]:
         return [Paragraph(f"{number}. {source}") for source, number in self._numbers.items()]
+
+
+@dataclass(frozen=True, eq=False)
+class Methods:
+    """Sentences under each heading, and the sources that they cite."""
+
+    topics: Mapping[str, Sequence[str]]
+    references: References
+
+    @property
+    def paragraphs(self) -> dict[str, Paragraph]:
+        texts = {topic: " ".join(filter(None, own)) for topic, own in self.topics.items()}
+        return {topic: Paragraph(text) for topic, text in texts.items() if text}

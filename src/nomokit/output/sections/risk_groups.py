@@ -17,7 +17,8 @@ from nomokit.output.document import cells
 from nomokit.output.document.structure import Block, Picture, Table
 from nomokit.output.figures.ratios import REFERENCE
 from nomokit.output.figures.risk_groups import MOST_BANDS, risk_groups_figure
-from nomokit.output.sections.part import Part, Series, cut_short, observed_risks, pages, spread
+from nomokit.output.sections.assembly import Part
+from nomokit.output.sections.part import Series, cut_short, observed_risks, pages, spread
 from nomokit.wording import sentence_case, typeset
 
 View = tuple[Series, GroupOutcomes]

@@ -16,10 +16,8 @@ from nomokit.model.model import Model
 from nomokit.output.document.cells import decimal, p_value, significant
 from nomokit.output.document.structure import Block, Paragraph, Picture, Table
 from nomokit.output.figures.selection import frequency_figure, lasso_figure, stability_figure
-from nomokit.output.sections.part import (
-    Part,
-    cut_short,
-)
+from nomokit.output.sections.assembly import Part
+from nomokit.output.sections.part import cut_short
 from nomokit.studies.develop import Developed
 from nomokit.wording import count, listing
 

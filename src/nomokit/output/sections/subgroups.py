@@ -15,9 +15,10 @@ from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import UNKNOWN, whole
 from nomokit.output.document.structure import Block, Picture, Table
 from nomokit.output.figures.forest import ForestGroup, ForestStudy, forest_figure
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.frames import outcome_key
 from nomokit.output.sections.headline import headline_cells, headline_header
-from nomokit.output.sections.part import Part, spread
+from nomokit.output.sections.part import spread
 from nomokit.wording import typeset
 
 Groups = Mapping[str, Sequence[Subgroup]]

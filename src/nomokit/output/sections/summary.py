@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from nomokit.evaluation.grading import cohort_title, where
+from nomokit.evaluation.grading import cohort_title
 from nomokit.evaluation.optimism import Internal
 from nomokit.families.family import family_of
 from nomokit.metrics.catalogue import METRICS
@@ -33,7 +33,10 @@ _WHOSE = {
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """`series` holds every set of figures, and `main` those that the verdict judges."""
+    """`series` holds every set of figures, and `main` those that the verdict judges.
+
+    The first line of the verdict leads, even before any warning.
+    """
 
     title: str
     verdict: list[str]
@@ -100,7 +103,7 @@ def _development_verdict(study: "Developed", main: list[Series]) -> list[str]:
         ]
     predictors = listing((p.label or p.name for p in model.design.inputs), 10)
     lines = [verdict.overall(main), f"It predicts {outcome.title} from {predictors}."]
-    lines += [verdict.on_cohort(each, outcome) for each in main]
+    lines += [verdict.on_cohort(each, outcome, explained=each is main[0]) for each in main]
     if study.spec.testing.shrink:
         lines[2] += (
             " Its effects were shrunk to offset overfitting; only other patients can test that."
@@ -108,7 +111,7 @@ def _development_verdict(study: "Developed", main: list[Series]) -> list[str]:
     for rival in study.rivals:
         own = [each for each in study.comparisons if each.second == rival.name]
         lines.append(verdict.against(own, "it", rival.name, outcome))
-    lines.append(" ".join(filter(None, (_usefulness(each, outcome) for each in main))))
+    lines.append(_usefulness(main, outcome))
     lines += _on_centres(study.centres, outcome) if study.centres else []
     if not study.spec.others.external:
         place = "outside these centres" if study.centres else "on patients from elsewhere"
@@ -116,13 +119,8 @@ def _development_verdict(study: "Developed", main: list[Series]) -> list[str]:
     return [line for line in lines if line]
 
 
-def _usefulness(series: Series, outcome: Outcome) -> str:
-    """Without a correction for optimism, net benefit on a model's own patients would flatter."""
-    judged = series.assessment
-    if judged.role is Role.APPARENT:
-        return ""
-    cohort = where(judged) + ", after correction" * (judged.role is Role.CORRECTED)
-    return verdict.usefulness(judged.horizons[-1], outcome, cohort)
+def _usefulness(series: list[Series], outcome: Outcome) -> str:
+    return " ".join(f"{sentence}." for sentence in verdict.usefulness(series, outcome))
 
 
 def _on_centres(centres: "Centres", outcome: Outcome) -> list[str]:
@@ -153,7 +151,7 @@ def validation_summary(study: "Validations") -> Summary:
     lines += [
         verdict.against([each], each.first, each.second, outcome) for each in study.comparisons
     ]
-    lines += [] if several else [_usefulness(main[0], outcome)]
+    lines += [] if several else [_usefulness(main, outcome)]
     title = study.spec.report.title or f"Validation of {listing(names)} in {cohort}"
     return Summary(title, [line for line in lines if line], main, main, {cohort: main}, outcome)
 
@@ -172,7 +170,7 @@ def update_summary(study: "Updated") -> Summary:
         study.spec.publishing.name or "Updated", study.internal.honest, name, study.review
     )
     lines = update_verdict(study, original, updated)
-    lines += [_usefulness(updated, outcome)] * (study.choice.method != "none")
+    lines += [_usefulness([updated], outcome)] * (study.choice.method != "none")
     series = [original, *_internal_series(study.internal, name, "updated, ")]
     title = (
         study.spec.report.title

@@ -10,8 +10,9 @@ from nomokit.families.family import family_of
 from nomokit.model.predictors import Categorical
 from nomokit.output.document.cells import UNKNOWN, decimal, percent, whole
 from nomokit.output.document.structure import Block, Paragraph, Table
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.characteristics import as_levels, decimals_for, quartiles
-from nomokit.output.sections.part import Part, cut_short
+from nomokit.output.sections.part import cut_short
 from nomokit.output.sections.ratios import ratios_frame, ratios_pictures, ratios_table
 from nomokit.output.sections.verdict import named
 from nomokit.wording import count, typeset

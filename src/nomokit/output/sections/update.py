@@ -11,22 +11,18 @@ from nomokit.output.document.structure import Block, Bundle, Paragraph, Picture,
 from nomokit.output.figures.nomogram.drawing import draw
 from nomokit.output.figures.nomogram.layout import lay_out
 from nomokit.output.sections import methods, transport
+from nomokit.output.sections.assembly import Part, bundle, methods_part
 from nomokit.output.sections.checklist import checklist_part
 from nomokit.output.sections.common import drawing_part, verdict_part
 from nomokit.output.sections.comparison import comparison_part
 from nomokit.output.sections.decisions import decisions_part
 from nomokit.output.sections.effects import model_part
 from nomokit.output.sections.extras import extras_part
-from nomokit.output.sections.methods import Methods
 from nomokit.output.sections.paper.validation import update_paper
-from nomokit.output.sections.part import (
-    Part,
-    bundle,
-    spread,
-)
+from nomokit.output.sections.part import spread
 from nomokit.output.sections.patients import patients_part
 from nomokit.output.sections.performance import performance_part
-from nomokit.output.sections.references import References, Source
+from nomokit.output.sections.references import Methods, References, Source
 from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.selection import stability_blocks
 from nomokit.output.sections.subgroups import subgroups_part
@@ -76,7 +72,7 @@ def update_bundle(study: Updated, command: str) -> Bundle:
             {"Original": before.subgroups, "Updated, apparent": study.internal.subgroups}, outcome
         ),
         extras_part(main, gain, names, study.before.inflation, outcome),
-        methods.methods_part(written, command, spec.analysis.seed),
+        methods_part(written, command, spec.analysis.seed),
     ]
     parts.append(checklist_part(parts))
     paper = update_paper(study, summary, written, parts)

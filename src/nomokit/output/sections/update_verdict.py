@@ -7,7 +7,7 @@ from nomokit.families.family import family_of
 from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.grades import Grade
 from nomokit.model.outcome import Outcome
-from nomokit.output.document.cells import decimal, interval
+from nomokit.output.document.cells import interval
 from nomokit.output.sections import verdict
 from nomokit.output.sections.part import Series
 from nomokit.wording import count, listing, sentence_case
@@ -24,15 +24,14 @@ def update_verdict(study: "Updated", original: Series, updated: Series) -> list[
     assert updated.review
     after = verdict.calibration(updated.assessment, updated.review.grades, outcome)
     if study.choice.keeps_ranking:
-        ranking = "Patients are ranked as before, so discrimination is unchanged."
+        ranking = "patients are ranked as before, so discrimination is unchanged"
     else:
-        ranked = verdict.discrimination(updated.assessment, updated.review.grades, outcome)
-        ranking = f"{sentence_case(ranked)}."
+        ranking = verdict.discrimination(updated.assessment, updated.review.grades, outcome, False)
     return [
         helped(study),
         f"{sentence_case(study.done)}. {on_drawings(study)}".rstrip(),
         before,
-        f"After it: {ranking} {after}".rstrip(),
+        f"After it, {ranking}. {after}".rstrip(),
         (
             "The figures after the update are internal, as these patients made it: only other "
             "patients can validate it."
@@ -45,39 +44,29 @@ def helped(study: "Updated") -> str:
     original, gap = study.before.each[0].review.grades, study.gain.at_last_horizon("brier")
     if gap is None:
         return "The update gives absolute risks to a model that could only rank patients."
-    before, after = original.calibration, study.review.grades.calibration
-    if before is None or after is None:
+    if study.internal.corrected is None:
         return "Without a correction for optimism, it cannot be said whether the update helped."
-    outcome, gains = study.model.outcome, []
-    label = METRICS["brier"].label + outcome.when(gap.horizon)
+    label = METRICS["brier"].label + study.model.outcome.when(gap.horizon)
     brier = verdict.stated(f"change in the {label}", gap.estimate, 3)
     if gap.favours < 0:
         return f"The update made predictions worse, once corrected for optimism ({brier})."
-    if before >= Grade.MODERATE and (after < before or _mended(study)):
-        gains.append(
-            f"calibration went from {before.word} to {after.word}"
-            if after < before
-            else "its worst miscalibration was removed"
-        )
-    ranked = study.gain.at_last_horizon(family_of(outcome).headline)
+    left = {each.check for each in study.review.grades.faults if each.grade >= Grade.MODERATE}
+    mended = [
+        each for each in original.faults if each.grade >= Grade.MODERATE and each.check not in left
+    ]
+    mended = [each for each in mended if each.aspect is Aspect.CALIBRATION]
+    how = f" It mends this fault of the original: {mended[0].clause}." if mended else ""
+    ranked = study.gain.at_last_horizon(family_of(study.model.outcome).headline)
     if ranked and ranked.favours > 0:
-        gains.append(f"it ranks patients better (by {decimal(ranked.estimate.value)})")
-    if gap.favours > 0:
-        return f"The update helped: {listing([*gains, 'its risks are more accurate'])} ({brier})."
-    if gains:
-        return (
-            f"The update helped in part: {listing(gains)}, but a gain in overall accuracy is not"
-            f" shown ({brier})."
+        how += (
+            " It ranks patients better"
+            f" ({verdict.stated('change in ' + METRICS[ranked.metric].label, ranked.estimate, 3)})."
         )
+    if gap.favours > 0:
+        return f"The update helped: its risks are more accurate ({brier}).{how}"
+    if how:
+        return f"The update helped in part.{how} A gain in overall accuracy is not shown ({brier})."
     return f"The update is not shown to have helped ({brier})."
-
-
-def _mended(study: "Updated") -> bool:
-    before, after = (
-        g.worst(Aspect.CALIBRATION)
-        for g in (study.before.each[0].review.grades, study.review.grades)
-    )
-    return before is not None and (after is None or after.check is not before.check)
 
 
 def on_drawings(study: "Updated") -> str:

@@ -10,17 +10,16 @@ from nomokit.output.coefficients import coefficient_table
 from nomokit.output.description import provenance
 from nomokit.output.document.structure import Block, Bullets, Bundle, Paragraph
 from nomokit.output.sections import methods, transport
+from nomokit.output.sections.assembly import Part, bundle, methods_part
 from nomokit.output.sections.checklist import checklist_part
 from nomokit.output.sections.common import drawing_part, verdict_part
 from nomokit.output.sections.comparison import comparison_part
 from nomokit.output.sections.decisions import decisions_part
 from nomokit.output.sections.extras import extras_part
-from nomokit.output.sections.methods import Methods
 from nomokit.output.sections.paper.validation import validation_paper
-from nomokit.output.sections.part import Part, bundle
 from nomokit.output.sections.patients import patients_part
 from nomokit.output.sections.performance import performance_part
-from nomokit.output.sections.references import References
+from nomokit.output.sections.references import Methods, References
 from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.subgroups import subgroups_part
 from nomokit.output.sections.summary import validation_summary
@@ -54,7 +53,7 @@ def validation_bundle(study: Validations, command: str) -> Bundle:
         sources_part("The model", study.each),
         *([drawing_part(model, first.patients.completed[0], spec.drawing)] if model else []),
         extras_part(series, study.comparisons, {}, study.inflation, outcome),
-        methods.methods_part(written, command, spec.analysis.seed),
+        methods_part(written, command, spec.analysis.seed),
     ]
     parts.append(checklist_part(parts))
     if model and not first.apparent:

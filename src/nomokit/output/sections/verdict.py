@@ -6,26 +6,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from nomokit.evaluation.comparing import Comparison
-from nomokit.evaluation.grading import Aspect, Check, Grades, where
+from nomokit.evaluation.grading import Aspect, Check, Grades, is_overfitted, where
 from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment, AtHorizon
 from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.estimate import Estimate
-from nomokit.metrics.grades import GOOD_FROM, MODERATE_FROM
+from nomokit.metrics.grades import GOOD_FROM, MODERATE_FROM, Grade
 from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import decimal, interval, percent
 from nomokit.output.sections.part import Series
-from nomokit.wording import count, listing, lower_first, number, sentence_case
+from nomokit.wording import count, listing, number, sentence_case
 
 _OVERFITTING = (
-    " That is overfitting: in new patients, expect high risks to be too high and low ones too low."
+    " It is overfitted: in new patients, expect high risks to be too high and low ones too low."
 )
 _WHOSE = {
-    Role.APPARENT: "In its own patients ({size}), with no correction, so too optimistic",
-    Role.CORRECTED: "In its own patients ({size}), corrected for optimism",
-    Role.HOLDOUT: "In held-out patients from the same source ({size})",
-    Role.EXTERNAL: "In other patients, from {cohort} ({size})",
+    Role.APPARENT: "in its own patients ({size}), with no correction, so too optimistic",
+    Role.CORRECTED: "in its own patients ({size}), corrected for optimism",
+    Role.HOLDOUT: "in held-out patients from the same source ({size})",
+    Role.EXTERNAL: "in other patients, from {cohort} ({size})",
 }
 _RANKS = {
     1: "ranks patients better",
@@ -37,7 +37,8 @@ RULES = (
     f"Discrimination is poor below {MODERATE_FROM:.2f} or if its interval reaches 0.5, and good "
     f"from {GOOD_FROM:.2f}. Calibration takes the worst of O/E, the slope and each risk group, at "
     "any horizon: good within 0.90 to 1.11, poor outside 0.80 to 1.25, and uncertain where the "
-    "patients are too few to tell."
+    "patients are too few to tell. A group is poor only if that is clear when allowing for the "
+    "number of groups."
 )
 
 
@@ -69,77 +70,64 @@ def headline(judged: Assessment, outcome: Outcome) -> str:
     return stated(label, judged.estimate(metric) or Estimate(math.nan))
 
 
-def discrimination(judged: Assessment, grades: Grades, outcome: Outcome) -> str:
-    """As in "discrimination is moderate: it ranks 68% of pairs of patients correctly (...)"."""
+def discrimination(judged: Assessment, grades: Grades, outcome: Outcome, explained: bool) -> str:
+    """As in "discrimination is moderate (AUC 0.68, ...)", with what that means if `explained`."""
     found = judged.estimate(family_of(outcome).headline)
     if found is None or math.isnan(found.value):
         return "discrimination cannot be judged"
+    meaning = f": it ranks {percent(found.value, 0)} of pairs of patients correctly" * explained
     chance = f", which {'is worse' if found.upper < 0.5 else 'may be no better'} than chance"
-    return (
-        f"discrimination is {grades.discrimination.word}: it ranks {percent(found.value, 0)} of "
-        f"pairs of patients correctly ({headline(judged, outcome)})"
-        + chance
-        * (not round(found.lower, 2) > 0.5)
-    )
+    said = f"discrimination is {grades.discrimination.word}{meaning} ({headline(judged, outcome)})"
+    return said + chance * (not round(found.lower, 2) > 0.5)
 
 
 def calibration(judged: Assessment, grades: Grades, outcome: Outcome) -> str:
     """Its grade and worst fault; on other patients, also how its risks are on average."""
+    at, slope = judged.horizons[-1], stated("calibration slope", judged.slope)
     if grades.calibration is None:
-        ranks_only = judged.horizons[-1].calibration is None
-        return (
-            f"It gives no risks to judge ({stated('calibration slope', judged.slope)})."
-            * ranks_only
-        )
-    fault, own = grades.worst(Aspect.CALIBRATION), judged.role is Role.CORRECTED
-    reason = (
-        fault.clause
-        if fault
-        else f"its effects are the right size ({stated('calibration slope', judged.slope)})"
+        return f"It gives no risks to judge ({slope})." * (at.calibration is None)
+    fault = grades.worst(Aspect.CALIBRATION)
+    said = (
+        "Calibration is"
+        f" {grades.calibration.word}{f': {fault.clause}' if fault else f' ({slope})'}."
     )
-    said = f"Calibration is {grades.calibration.word}: {reason}."
-    if own:
-        overfitted = fault and fault.check is Check.SLOPE and round(judged.slope.value, 2) < 0.9
-        return said + _OVERFITTING * bool(overfitted)
-    return (
-        said
-        if fault and fault.check is Check.LEVEL
-        else f"{said} {on_average(judged.horizons[-1], outcome)}"
-    )
+    if judged.role is Role.CORRECTED:
+        return said + _OVERFITTING * is_overfitted(judged)
+    return said if fault and fault.check is Check.LEVEL else f"{said} {on_average(at, outcome)}"
 
 
 def on_average(at: AtHorizon, outcome: Outcome) -> str:
     figures = f"{percent(at.observed.value)} was observed and {percent(at.mean_risk)} predicted"
-    return (
-        f"Overall{outcome.when(at.horizon)}, {figures} ({stated('O/E', at.metrics['oe_ratio'])})."
-    )
+    return f"Overall{outcome.when(at.horizon)}, {figures}."
 
 
-def on_cohort(series: Series, outcome: Outcome, subject: str = "") -> str:
+def on_cohort(series: Series, outcome: Outcome, opening: str = "", explained: bool = True) -> str:
     """How a model fared in one cohort, and whose patients they were."""
     judged = series.assessment
     assert series.review
     size = f"{count(judged.patients, 'patient')}, {count(judged.events, 'event')}"
-    whose = _WHOSE[judged.role].format(cohort=judged.cohort, size=size)
-    ranked, grades = discrimination(judged, series.review.grades, outcome), series.review.grades
-    said = f"{subject}{lower_first(whose) if subject else whose}, {ranked}."
-    return f"{said} {calibration(judged, grades, outcome)}".rstrip()
+    whose, grades = (
+        _WHOSE[judged.role].format(cohort=judged.cohort, size=size),
+        series.review.grades,
+    )
+    said = opening + whose if opening else sentence_case(whose)
+    ranked = discrimination(judged, grades, outcome, explained)
+    return f"{said}, {ranked}. {calibration(judged, grades, outcome)}".rstrip()
 
 
-def overall(series: Sequence[Series], subject: str = "") -> str:
-    """The worst grades in any cohort, and the worst fault behind them."""
+def overall(series: Sequence[Series], subject: str = "the model") -> str:
+    """The worst grades in any cohort, and the worst fault unless a warning is about to give it."""
     graded = [(each.assessment, each.review.grades) for each in series if each.review]
     words = [f"{max(grades.discrimination for _, grades in graded).word} discrimination"]
     if known := [grades.calibration for _, grades in graded if grades.calibration is not None]:
         words.append(f"{max(known).word} calibration")
-    subject = subject or "the model"
     opening = f"At its worst, {subject}" if len(graded) > 1 else sentence_case(subject)
     said = f"{opening} has {listing(words)}."
     faults = [(fault, at) for at, (_, grades) in enumerate(graded) for fault in grades.faults]
-    if len(graded) == 1 or not faults:
+    if not faults or (worst := max(faults))[0].grade is Grade.POOR:
         return said
-    fault, at = max(faults)
-    return f"{said} Its weakest result is in {where(graded[at][0])}: {fault.clause}."
+    place = f" is in {where(graded[worst[1]][0])}" * (len(graded) > 1)
+    return f"{said} Its weakest result{place}: {worst[0].clause}."
 
 
 def against(comparisons: Sequence[Comparison], first: str, second: str, outcome: Outcome) -> str:
@@ -179,10 +167,28 @@ def benefit_range(at: AtHorizon) -> str:
     return f"{'thresholds' if stop - start > 1 else 'a threshold'} of {listing(ends, last='to')}"
 
 
-def usefulness(at: AtHorizon, outcome: Outcome, cohort: str) -> str:
-    if at.decision is None:
-        return ""
-    acting = f"In {cohort}, acting on its risks{outcome.when(at.horizon)}"
-    if span := benefit_range(at):
-        return f"{acting} beats treating everyone or no one at {span}."
-    return f"{acting} is not shown to be better than treating everyone or no one."
+def usefulness(series: Sequence[Series], outcome: Outcome, subject: str = "its risks") -> list[str]:
+    """Up to two sentences, with no full stops: where acting on the risks helps, and where not.
+
+    Without a correction for optimism, net benefit on a model's own patients would only flatter.
+    """
+    judged = [each.assessment for each in series if each.assessment.role is not Role.APPARENT]
+    found = [
+        (
+            benefit_range(each.horizons[-1]),
+            where(each) + " (corrected)" * (each.role is Role.CORRECTED),
+        )
+        for each in judged
+        if each.horizons[-1].decision
+    ]
+    acting = f"Acting on {subject}{outcome.when(series[0].assessment.horizons[-1].horizon)}"
+    better = listing(f"at {span} in {place}" for span, place in found if span)
+    unshown = listing((place for span, place in found if not span), last="or")
+    if not better:
+        return [
+            f"{acting} is not shown to be better than treating everyone or no one in {unshown}"
+        ] * bool(unshown)
+    return [
+        f"{acting} beats treating everyone or no one {better}",
+        *[f"That is not shown in {unshown}"] * bool(unshown),
+    ]

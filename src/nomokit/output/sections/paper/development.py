@@ -9,10 +9,10 @@ from nomokit.metrics.roles import Role
 from nomokit.model.model import Model
 from nomokit.nomography.points import points_scale
 from nomokit.output.document.structure import Report
-from nomokit.output.sections.methods import Methods
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.paper import results
 from nomokit.output.sections.paper.draft import Draft
-from nomokit.output.sections.part import Part
+from nomokit.output.sections.references import Methods
 from nomokit.output.sections.summary import Summary
 from nomokit.output.sections.verdict import with_limits
 from nomokit.studies.develop import Developed

@@ -14,10 +14,9 @@ from nomokit.output.document.structure import (
     Table,
     ToWrite,
 )
-from nomokit.output.sections.methods import Methods
-from nomokit.output.sections.part import Part
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.provenance import software
-from nomokit.output.sections.references import Source
+from nomokit.output.sections.references import Methods, Source
 from nomokit.problems import Problem
 from nomokit.wording import listing
 
@@ -88,7 +87,7 @@ class Draft:
         return [Report(title, _DRAFT, sections, "manuscript"), self._supplement(title)]
 
     def _supplement(self, title: str) -> Report:
-        """All of the report that the manuscript does not hold, but for the verdict that opens it."""
+        """The rest of the report, but for the verdict that opens it."""
         used = set(map(id, [*self._results, *self._exhibits.get("methods", ())]))
         sections = [
             Section(part.title, [block for block in part.blocks if id(block) not in used])

@@ -19,7 +19,7 @@ from nomokit.output.document import cells
 from nomokit.output.document.structure import Table
 from nomokit.output.sections.part import Cohorts, Series
 from nomokit.output.sections.risk_groups import ranges
-from nomokit.output.sections.verdict import RULES, benefit_range, stated, with_limits
+from nomokit.output.sections.verdict import RULES, stated, usefulness, with_limits
 from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing, number, sentence_case
 
@@ -153,26 +153,7 @@ def on_groups(main: Sequence[Series], outcome: Outcome, shown: str) -> list[str]
 
 
 def on_usefulness(main: Sequence[Series], outcome: Outcome, subject: str, shown: str) -> list[str]:
-    judged = [
-        s.assessment
-        for s in main
-        if s.assessment.horizons[-1].decision and s.assessment.role is not Role.APPARENT
-    ]
-    found = [(benefit_range(each.horizons[-1]), setting(each)) for each in judged]
-    when = outcome.when(main[0].assessment.horizons[-1].horizon)
-    better = [f"at {span} in {place}" for span, place in found if span]
-    unshown = [place for span, place in found if not span]
-    said = (
-        [
-            f"Acting on {subject}{when} gave more net benefit than treating everyone or no one"
-            f" {_joined(better)}"
-        ]
-        if better
-        else []
-    )
-    if unshown:
-        what = "That" if better else f"A net benefit of {subject} over treating everyone or no one"
-        said.append(f"{what} was not shown in {_joined(unshown)}")
+    said = usefulness(main, outcome, subject)
     return [f"{sentence}{shown * (at == 0)}." for at, sentence in enumerate(said)]
 
 

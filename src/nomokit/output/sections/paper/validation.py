@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from nomokit.metrics.roles import Role
 from nomokit.output.document.structure import Report
-from nomokit.output.sections.methods import Methods
+from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.paper import results
 from nomokit.output.sections.paper.draft import Draft
-from nomokit.output.sections.part import Part, Series
+from nomokit.output.sections.part import Series
+from nomokit.output.sections.references import Methods
 from nomokit.output.sections.summary import Summary
 from nomokit.output.sections.update_verdict import helped, on_adjustment, on_drawings
 from nomokit.output.sections.verdict import named, with_limits

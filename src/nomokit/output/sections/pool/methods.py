@@ -6,6 +6,7 @@ from nomokit.meta.asymmetry import ASYMMETRIC_BELOW, WEAK_BELOW
 from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML
 from nomokit.meta.scales import WALTER
 from nomokit.output.sections.pool.verdict import GRADING_RULE
+from nomokit.output.sections.references import Methods, References, Source
 from nomokit.studies.pool import HETEROGENEOUS_BELOW, Pooling
 from nomokit.studies.pool_verdict import REAL_BELOW
 from nomokit.wording import listing, number
@@ -20,20 +21,21 @@ _ESTIMATORS = {
 }
 
 
-def methods_texts(pooling: Pooling) -> list[str]:
-    """Three paragraphs: the pooling, the checks on it, and the judging of models."""
-    parts = (
-        (_scales(pooling), _errors(pooling), _estimators(pooling)),
-        _checks(pooling),
-        _judging(pooling),
-    )
-    return [" ".join(sentences) for sentences in parts if sentences]
+def pool_methods(pooling: Pooling) -> Methods:
+    sources = References()
+    topics = {
+        "Pooling": (_scales(pooling, sources), _errors(pooling), _estimators(pooling)),
+        "Heterogeneity and bias": _checks(pooling, sources),
+        "Judging the models": _judging(pooling),
+    }
+    return Methods(topics, sources)
 
 
-def _scales(pooling: Pooling) -> str:
+def _scales(pooling: Pooling, sources: References) -> str:
     measures = dict.fromkeys(each.measure for each in pooling.syntheses)
     scales = listing(f"{each.label} on the {each.scale.name} scale" for each in measures)
-    text = f"Results were pooled separately for each model, outcome and horizon: {scales}."
+    text = f"Results were pooled separately for each model, outcome and horizon: {scales}"
+    text += f"{sources.cite(Source.DEBRAY)}."
     if any(each.scale == WALTER for each in measures):
         text += " Areas were converted to odds ratios, and back, by Walter's (2002) equation."
     return text
@@ -67,15 +69,16 @@ def _estimators(pooling: Pooling) -> str:
     return _ESTIMATORS[next(each.pooled.fit.estimator for each in pooling.syntheses if each.pooled)]
 
 
-def _checks(pooling: Pooling) -> list[str]:
+def _checks(pooling: Pooling, sources: References) -> list[str]:
     fits = [each.pooled.fit for each in pooling.syntheses if each.pooled]
+    egger = sources.cite(Source.EGGER * any(fit.studies > 2 for fit in fits))
     sentences = {
         "Heterogeneity was described by Cochran's Q and I².": True,
         "Prediction intervals used a t distribution on k − 2 degrees of freedom, for k studies.": (
             any(fit.studies > 2 and fit.estimator.between for fit in fits)
         ),
         "With three or more studies, each was left out in turn, and small-study effects were "
-        "tested by Begg's rank correlation and Egger's regression.": (
+        f"tested by Begg's rank correlation and Egger's regression{egger}.": (
             any(fit.studies > 2 for fit in fits)
         ),
         "For each outcome, all models were tested together for small-study effects: results were "

@@ -1,64 +1,72 @@
 """The report of a pooling."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 from nomokit.meta.totals import Totals
 from nomokit.output.document.cells import decimal
 from nomokit.output.document.structure import (
     Block,
     Bundle,
-    Callout,
     Paragraph,
-    Report,
-    Section,
     Table,
-    verdict_blocks,
+    led_verdict,
 )
+from nomokit.output.sections.assembly import Part, bundle, methods_part
 from nomokit.output.sections.pool import tables
 from nomokit.output.sections.pool.characteristics import (
     characteristics_frame,
     characteristics_table,
 )
 from nomokit.output.sections.pool.frames import pool_frames
-from nomokit.output.sections.pool.methods import methods_texts
+from nomokit.output.sections.pool.methods import pool_methods
+from nomokit.output.sections.pool.paper import pooling_paper
 from nomokit.output.sections.pool.pictures import forest_pictures, funnel_pictures
 from nomokit.output.sections.pool.verdict import verdict_sentences
-from nomokit.output.sections.provenance import provenance
 from nomokit.studies.pool import Pooling
 from nomokit.wording import count
 
 TITLE = "Meta-analysis of model performance"
+_MOST_FORESTS = 4
 
 
 def pool_bundle(pooling: Pooling, command: str) -> Bundle:
     odds = [tables.odds_ratio_table(pooling)] if pooling.options.method == "walter" else []
-    verdict = Callout("How good, and how sure", verdict_sentences(pooling))
+    methods = pool_methods(pooling)
+    studies, pooled = characteristics_table(pooling), tables.pooled_table(pooling)
+    forests, funnels = forest_pictures(pooling.syntheses), funnel_pictures(pooling.funnels)
+    differences = _differences(pooling)
     sections: dict[str, list[Block]] = {
-        "Verdict": verdict_blocks([verdict], pooling.findings),
-        "Studies": [characteristics_table(pooling), tables.patients_table(pooling)],
-        "Pooled results": [
-            tables.pooled_table(pooling),
-            *odds,
-            *forest_pictures(pooling.syntheses),
-        ],
-        "Differences between models": _differences(pooling),
+        "Verdict": led_verdict(verdict_sentences(pooling), pooling.findings),
+        "Studies": [studies, tables.patients_table(pooling)],
+        "Pooled results": [pooled, *odds, *forests],
+        "Differences between models": differences,
         "Robustness": [
             tables.tests_table(pooling),
-            *funnel_pictures(pooling.funnels),
+            *funnels,
             tables.small_studies_table(pooling),
             tables.development_table(pooling),
             tables.influence_table(pooling),
         ],
         "Each study's results": [tables.left_out_table(pooling), tables.studies_table(pooling)],
-        "Methods": [*map(Paragraph, methods_texts(pooling)), *provenance(command)],
     }
-    filled = [
-        Section(title, [each for each in blocks if not isinstance(each, Table) or each.rows])
+    frames = pool_frames(pooling) | {"characteristics": characteristics_frame(pooling)}
+    exhibits: dict[str, Sequence[Block]] = {"studies": [studies], "pooled": [pooled]}
+    exhibits |= {
+        "forest": forests[:_MOST_FORESTS],
+        "funnel": funnels[:1],
+        "differences": differences[1:],
+    }
+    parts = [
+        Part(title, [each for each in blocks if not isinstance(each, Table) or each.rows])
         for title, blocks in sections.items()
     ]
-    report = Report(TITLE, overview(pooling), filled)
-    frames = pool_frames(pooling) | {"characteristics": characteristics_frame(pooling)}
-    return Bundle(report, frames, inputs=pooling.inputs)
+    parts += [methods_part(methods, command, None), Part("", [], frames, exhibits)]
+    paper = pooling_paper(pooling, overview(pooling), methods, parts)
+    return replace(
+        bundle(TITLE, overview(pooling), parts, None), inputs=pooling.inputs, paper=paper
+    )
 
 
 def overview(pooling: Pooling) -> str:

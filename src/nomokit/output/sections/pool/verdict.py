@@ -63,19 +63,22 @@ def standing_sentences(verdict: Verdict) -> list[str]:
     return _capped([standing_sentence(each) for each in told], "outcome")
 
 
-def standing_sentence(standing: Standing) -> str:
-    """Which model leads for one outcome, how good it is, and whether its lead is real."""
+def leader_sentence(standing: Standing) -> str:
+    """Which model leads for one outcome, and how good it is."""
     leader, rivals = standing.leader, standing.rivals
     figure = f"{_graded(leader)}: {leader.measure.label} {_figure(leader)}."
     opening = f"For {leader.topic.setting}, " if leader.topic.setting else ""
     if rivals:
         clear = all(each.lead is Lead.REAL for each in rivals)
         doubt = "" if clear else ", but is not shown to be the best"
-        parts = [f"{opening}{leader.topic.model} leads{doubt}. Its discrimination is {figure}"]
-    else:
-        whose = f" of {leader.topic.model}" if leader.topic.model else ""
-        parts = [sentence_case(f"{opening}the discrimination{whose} is {figure}")]
-    parts.append(_new_setting(leader))
+        return f"{opening}{leader.topic.model} leads{doubt}. Its discrimination is {figure}"
+    whose = f" of {leader.topic.model}" if leader.topic.model else ""
+    return sentence_case(f"{opening}the discrimination{whose} is {figure}")
+
+
+def standing_sentence(standing: Standing) -> str:
+    """The leader, what to expect of it, and whether its lead is real."""
+    parts, rivals = [leader_sentence(standing), _new_setting(standing.leader)], standing.rivals
     for lead in Lead:
         if behind := [each for each in rivals if each.lead is lead]:
             names = listing((_named(each.synthesis) for each in behind), MOST_NAMES)
