@@ -46,12 +46,12 @@ def _print(result: "Replayable", report: str) -> None:
 
     if isinstance(result, Study):
         summary = result.summary
-        title, (lead, *lines), table = summary.title, summary.verdict, summary.table
+        title, lines, table = summary.title, summary.verdict, summary.table
     else:
         from nomokit.output.sections.pool.report import TITLE, overview
         from nomokit.output.sections.pool.tables import pooled_table
         from nomokit.output.sections.pool.verdict import verdict_sentences
 
-        lead, *lines = [*verdict_sentences(result.value), "", overview(result.value)]
+        lines = [*verdict_sentences(result.value), "", overview(result.value)]
         title, table = TITLE, pooled_table(result.value)
-    print_summary(title, result.findings, lines, table, report, lead)
+    print_summary(title, result.findings, lines[1:], table, report, lines[0])

@@ -82,7 +82,7 @@ def validate_internally(
     else:
         patients = weigh_losses(space.patients, [[p.score for p in predictions]], horizons, spec)
     plan = plan_for(patients, predictions[0], horizons, spec)
-    plan = _at_thresholds_of(beside.plan, plan) if beside else plan
+    plan = plan.at_thresholds_of(beside.plan) if beside else plan
     apparent = judge(patients.cohort.name, Role.APPARENT, patients, predictions, plan, model)
     apparent = replace(apparent, of_update=spec.task == "update")
     names = () if beside else spec.report.subgroups
@@ -95,12 +95,6 @@ def validate_internally(
     fixed = fixed if np.ptp(predictions[0].score) else RANKING
     honest = corrected(apparent, resampled, found.method, fixed)
     return replace(internal, corrected=honest, bootstrap=found, stability=stability)
-
-
-def _at_thresholds_of(other: Plan, plan: Plan) -> Plan:
-    pairs = zip(plan.grids, other.grids, strict=False)
-    grids = tuple(own._replace(thresholds=theirs.thresholds) for own, theirs in pairs)
-    return replace(plan, grids=grids, compared_at=other.compared_at[: len(grids)])
 
 
 def resample(

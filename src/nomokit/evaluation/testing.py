@@ -93,10 +93,11 @@ def score_together(
     check_horizons(entries[0].kept, horizons)
     predicted = [_predictions(*each, horizons) for each in zip(entries, completed, strict=True)]
     scores = [[each.score for each in sets] for sets in predicted]
-    samples, found = weigh_losses(completed[0], scores, horizons, spec).samples, []
+    samples, found = weigh_losses(completed[0], scores, horizons, spec).samples, list[Scored]()
     for entry, own, predictions in zip(entries, completed, predicted, strict=True):
         patients = replace(own, samples=samples)
         plan = plan_for(patients, predictions[0], horizons, spec, earlier)
+        plan = plan.at_thresholds_of(found[0].plan) if found else plan
         judged = judge(entry.read.name, entry.role, patients, predictions, plan)
         if earlier is None:
             judged = with_youden_corrected(judged, samples[0], predictions[0], spec.analysis.seed)

@@ -39,7 +39,7 @@ _FAMILIES: dict[KindName, Family] = {
         ratio="odds ratio",
         penalty="Firth's penalty, with the intercept fitted again",
         observed="proportions with exact binomial intervals",
-        method="The AUC's interval is DeLong's.",
+        method="The AUC's interval was DeLong's.",
         group_test="χ² test",
     ),
     "survival": Family(
@@ -52,7 +52,7 @@ _FAMILIES: dict[KindName, Family] = {
         ratio="hazard ratio",
         penalty="a weak ridge penalty on the affected terms",
         observed="Kaplan-Meier estimates",
-        method="Uno's C, the time-dependent AUC and the Brier score are weighted by the inverse "
+        method="Uno's C, the time-dependent AUC and the Brier score were weighted by the inverse "
         "probability of censoring, estimated in the cohort being scored.",
         group_test="log-rank test",
     ),
@@ -66,8 +66,8 @@ _FAMILIES: dict[KindName, Family] = {
         ratio="subdistribution hazard ratio",
         penalty="a weak ridge penalty on the affected terms",
         observed="Aalen-Johansen estimates",
-        method="A patient with a competing event counts as never having the event. Uno's C, the "
-        "time-dependent AUC and the Brier score are weighted by the inverse probability of "
+        method="A patient with a competing event counted as never having the event. Uno's C, the "
+        "time-dependent AUC and the Brier score were weighted by the inverse probability of "
         "censoring, estimated in the cohort being scored.",
         group_test="Gray's test",
     ),

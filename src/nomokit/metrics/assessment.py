@@ -34,6 +34,14 @@ class Plan:
     cutoffs: tuple[tuple[Threshold, ...], ...]
     compared_at: tuple[tuple[float, ...], ...] = ()
 
+    def at_thresholds_of(self, other: "Plan") -> "Plan":
+        """The plan with another's decision curves, so that two models' can be laid together."""
+        if not (self.grids and other.grids):
+            return self
+        pairs = zip(self.grids, other.grids, strict=True)
+        grids = tuple(own._replace(thresholds=theirs.thresholds) for own, theirs in pairs)
+        return replace(self, grids=grids, compared_at=other.compared_at)
+
 
 @dataclass(frozen=True, eq=False)
 class AtHorizon:

@@ -218,7 +218,7 @@ def _published(
     """It needs no correction. It is scored in the resamples for the error of the difference."""
     patients = replace(space.patients, samples=own.patients.samples)
     predictions = predict_sets(model, patients, model.horizons)
-    plan = plan_for(patients, predictions[0], model.horizons, spec, own.plan)
+    plan = plan_for(patients, predictions[0], model.horizons, spec).at_thresholds_of(own.plan)
     judged = judge(patients.cohort.name, Role.EXTERNAL, patients, predictions, plan)
     internal = Internal(patients, predictions, plan, judged, ())
     if own.bootstrap is None:

@@ -1,6 +1,7 @@
 """A report as a Word document, with real tables, captions and headings."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
 
@@ -30,9 +31,11 @@ from nomokit.output.document.word_styles import (
     as_manuscript,
     blank_document,
 )
+from nomokit.wording import NO_BREAK
 
 _ROWS_KEPT_TOGETHER = 20
 _CAPTION_INCHES = 1.0
+_CHARACTERS_ACROSS = 120
 
 
 def report_docx(report: Report, images: Mapping[str, Image]) -> bytes:
@@ -102,7 +105,7 @@ class _Writer:
         self.caption("Table", number, table.caption).paragraph_format.keep_with_next = True
         # One template is many times quicker than python-docx's cell by cell.
         xml = template("table.xml").render(
-            table=table,
+            table=_with_whole_intervals(table),
             widths=_column_twips(table),
             keep_together=len(table.rows) <= _ROWS_KEPT_TOGETHER,
         )
@@ -119,12 +122,35 @@ class _Writer:
         self.caption("Figure", number, picture.caption)
 
 
+def _with_whole_intervals(table: Table) -> Table:
+    """In a table too wide for the page, an interval goes under its estimate in one piece."""
+    if sum(_lengths(table)) <= _CHARACTERS_ACROSS:
+        return table
+
+    def whole(cell: str) -> str:
+        estimate, bracket, interval = cell.partition(" (")
+        return estimate + bracket + interval.replace(" ", NO_BREAK)
+
+    first = table.text_columns
+    return replace(table, rows=[[*row[:first], *map(whole, row[first:])] for row in table.rows])
+
+
 def _column_twips(table: Table) -> list[int]:
-    """Share the page by the length of each column's text. Headings and long prose may wrap."""
+    """Share the page by the length of each column's text."""
+    lengths = _lengths(table)
+    if sum(lengths) > _CHARACTERS_ACROSS:
+        lengths = _lengths(table, wrapped=True)
+    return [TEXT_WIDTH.twips * length // sum(lengths) for length in lengths]
+
+
+def _lengths(table: Table, wrapped: bool = False) -> list[int]:
+    """Headings and long prose may wrap; if `wrapped`, so does a cell before its bracket."""
     rows = [row for row in table.rows if len(row) == len(table.header)]
     lengths = []
     for index, heading in enumerate(table.header):
-        longest = max((len(row[index]) for row in rows), default=0)
+        cells = [row[index] for row in rows]
+        parts = [part for cell in cells for part in (cell.split(" (") if wrapped else [cell])]
+        longest = max(map(len, parts), default=0)
         word = max(map(len, heading.split()), default=0)
         lengths.append(max(min(longest, 36), word, min(len(heading) // 2, 16)) + 3)
-    return [TEXT_WIDTH.twips * length // sum(lengths) for length in lengths]
+    return lengths

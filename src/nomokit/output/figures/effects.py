@@ -39,7 +39,7 @@ def effects_figure(curves: Sequence[EffectCurve], ratio: str) -> Figure:
         axes.axhline(1, **REFERENCE)
         axes.set(yscale="log", ylim=(low, high), xlim=effect.values[[0, -1]])
         axes.set_ylabel(ratio.capitalize().replace("Subdistribution", "Subdist."))
-        axes.set_xlabel(effect.predictor.unit)
+        axes.set_xlabel(effect.predictor.unit or "Value")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         log_ticks(axes.yaxis, low, high)
         if labels:

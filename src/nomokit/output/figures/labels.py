@@ -3,7 +3,7 @@
 import re
 
 from nomokit.output.figures.fonts import text_inches
-from nomokit.wording import typeset
+from nomokit.wording import NO_BREAK, typeset
 
 _WORD = re.compile(r"[^ _/]*[ _/]*")
 """With what follows it. A column's name may break after an underscore."""
@@ -18,14 +18,14 @@ def wrapped(label: str, inches: float, points: float) -> list[str]:
 
     label = " ".join(typeset(label).replace("\n", " ").replace("\t", " ").split(" ")).strip()
     if fits(label):
-        return [label]
+        return [label.replace(NO_BREAK, " ")]
     lines = [""]
     for word in _WORD.findall(label):
         for piece in [word] if fits(word) else word:
             if lines[-1] and not fits(lines[-1] + piece):
                 lines.append("")
             lines[-1] += piece
-    return [line.strip() for line in lines if line.strip()]
+    return [line.strip().replace(NO_BREAK, " ") for line in lines if line.strip()]
 
 
 def folded(label: str, inches: float, points: float, most: int = 4) -> str:

@@ -20,8 +20,8 @@ from nomokit.wording import sentence_case
 
 MOST_BANDS = 4
 """With more groups than this, their bands would hide the curves."""
-_RISING = tuple(PALETTE[at] for at in (0, 5, 2, 4, 1, 3))
-"""From cool to warm, for groups of rising risk."""
+_RISING = {2: (0, 1), 3: (0, 2, 1), 4: (0, 2, 4, 1)}
+"""Colours from cool to warm, by the number of groups."""
 _TABLE_TOP, _LINE_INCHES = 0.68, 0.125
 
 
@@ -53,7 +53,7 @@ def risk_groups_figure(views: Sequence[tuple[str, GroupOutcomes]], outcome: Outc
 
 
 def _colours(count: int) -> Sequence[str]:
-    return {2: _RISING[::4], 3: _RISING[::2]}.get(count, _RISING)[:count]
+    return [PALETTE[at] for at in _RISING.get(count, (0, 5, 2, 4, 1, 3))[:count]]
 
 
 def _curves(axes: Axes, view: GroupOutcomes, survival: bool) -> None:

@@ -23,6 +23,7 @@ from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.selection import selection_part
 from nomokit.output.sections.subgroups import centres_part, subgroups_part
 from nomokit.output.sections.summary import development_summary
+from nomokit.output.sections.verdict import RULES
 from nomokit.studies.develop import Developed
 from nomokit.studies.rivals import Rival
 from nomokit.wording import count, listing, sentence_case
@@ -103,18 +104,23 @@ def _methods(study: Developed) -> Methods:
         patients.append(f"{_held_out(spec.testing.holdout)} and used for nothing but testing.")
         held = study.tests[0].patients
         patients += ["Held-out patients were imputed apart, with the model's terms."] * held.imputed
-    fitted_by = sources.cite(
-        Source.FINE * (model.outcome.kind == "competing"), Source.TIBSHIRANI * study.recipe.lasso
+    named = (
+        ("The subdistribution hazard was modelled", Source.FINE, model.outcome.kind == "competing"),
+        ("Coefficients were penalised by the LASSO", Source.TIBSHIRANI, study.recipe.lasso),
     )
+    outlasts = (model.origin.follow_up or 0) > max(model.horizons, default=0)
     fitting = [
-        methods.on_history(model.origin.history).removesuffix(".") + f"{fitted_by}.",
-        _ALL_FOLLOW_UP * bool(study.recipe.late and not study.follow_up_used),
-        study.adequacy.message.removesuffix(".") + f"{sources.cite(Source.RILEY)}.",
+        methods.on_history(model.origin.history),
+        *(f"{said}{sources.cite(source)}." for said, source, applies in named if applies),
+        _ALL_FOLLOW_UP * bool(study.recipe.late and not study.follow_up_used and outlasts),
+        f"The sample size was judged by Riley's criteria{sources.cite(Source.RILEY)}.",
+        study.adequacy.message,
     ]
     judging = [
         methods.on_metrics(model.outcome, [study.internal.apparent], sources),
         methods.on_bootstrap(study.internal, _repeated_steps(study), sources),
         _SHRUNK * spec.testing.shrink,
+        RULES,
     ]
     thirds = "to divide the development patients about equally, at whole numbers of total points"
     topics = {

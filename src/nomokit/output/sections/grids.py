@@ -7,6 +7,7 @@ from nomokit.metrics.assessment import AtHorizon
 from nomokit.model.outcome import Outcome
 from nomokit.output.figures.grids import Grid
 from nomokit.output.sections.part import Cohorts, pages
+from nomokit.wording import NO_BREAK
 
 _MOST_ACROSS = 3
 
@@ -23,7 +24,9 @@ def grids(
         across = zip(*(each.assessment.horizons for each in models), strict=True)
         cells = [
             (
-                title + outcome.when(ats[0].horizon, ", "),
+                title
+                + ", " * outcome.timed
+                + outcome.when(ats[0].horizon, "").replace(" ", NO_BREAK),
                 {m.label: at for m, at in zip(models, ats, strict=True) if shown(at)},
             )
             for ats in across

@@ -164,11 +164,14 @@ def on_bootstrap(internal: Internal, steps: Sequence[str], sources: References) 
         )
     apart = ", who were imputed apart" * internal.patients.imputed
     empty = 0 < found.empty < found.resamples
+    tilted = (
+        "; the calibration slope was lowered towards its out-of-bag median, and observed risks "
+        "tilted with it"
+    ) * ("slope" not in internal.honest.fixed)
     return (
-        f"{said} Its model was scored on the patients whom it left out{apart}, and performance "
-        f"was corrected by the .632+ bootstrap{sources.cite(Source.EFRON)}; the calibration slope "
-        "was lowered towards its out-of-bag median, and observed risks tilted with it. Corrected "
-        "intervals blend the apparent variance with that of the out-of-bag scores."
+        f"{said} Each resample's model was scored on the patients whom it left out{apart}, and "
+        f"performance was corrected by the .632+ bootstrap{sources.cite(Source.EFRON)}{tilted}. "
+        "Corrected intervals blend the apparent variance with that of the out-of-bag scores."
         + " Resamples counted only if, like the model, they kept some term or none."
         * empty
     )

@@ -29,6 +29,7 @@ from nomokit.output.sections.subgroups import subgroups_part
 from nomokit.output.sections.summary import update_summary
 from nomokit.output.sections.update_verdict import on_adjustment, on_drawings, shift_in_points
 from nomokit.output.sections.validation import groups_from, on_patients, sources_part
+from nomokit.output.sections.verdict import RULES
 from nomokit.spec.drawing import NomogramOptions
 from nomokit.studies.update import Updated
 from nomokit.wording import sentence_case
@@ -94,6 +95,7 @@ def _methods(study: Updated) -> Methods:
     topics["Performance"] = [
         methods.on_metrics(outcome, [study.internal.apparent], sources),
         methods.on_bootstrap(study.internal, [*steps, "the update"], sources),
+        RULES,
     ]
     topics["Comparisons and risk groups"] = [
         methods.on_groups(study.review.groups, groups_from(study.model), outcome, spec, sources),

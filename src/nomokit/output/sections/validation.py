@@ -23,7 +23,7 @@ from nomokit.output.sections.references import Methods, References
 from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.subgroups import subgroups_part
 from nomokit.output.sections.summary import validation_summary
-from nomokit.output.sections.verdict import named
+from nomokit.output.sections.verdict import RULES, named
 from nomokit.studies.validate import Validations
 from nomokit.wording import listing
 
@@ -99,7 +99,7 @@ def _methods(study: Validations) -> Methods:
     judged, first, sources = [each.assessment for each in study.each], study.each[0], References()
     youden = _YOUDEN * any(each.corrected for one in judged for each in one.horizons[-1].cutoffs)
     outcome, topics = first.cohort.outcome, on_patients(study, sources)
-    topics["Performance"] = [methods.on_metrics(outcome, judged, sources), youden]
+    topics["Performance"] = [methods.on_metrics(outcome, judged, sources), youden, RULES]
     topics["Comparisons and risk groups"] = [
         "Models were compared by paired tests on the same patients." * bool(study.comparisons),
         methods.on_groups(

@@ -14,6 +14,8 @@ from nomokit.output.figures.nomogram.lettering import READOUT
 from nomokit.output.figures.nomogram.sheet import Dot, Mark, Stroke, Text
 
 MARKER = 5.0
+MOST_GUIDES = 8
+"""With more predictors than this, their guides would bury the labels."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,8 @@ def patient_marks(
         x, y = geometry.x(chart.points, points), _level(axes, levels, patient)
         # Between two axes, a dot could fall on a line that is not the patient's.
         on_one = np.count_nonzero(axes[0].effect.weights(patient.columns)) == 1
-        marks += [
-            Stroke(x, y, 0, geometry.points - y, "guide"),
-            *reading(x, y, decimal(points, 1), y if on_one else geometry.points),
-        ]
+        marks += [Stroke(x, y, 0, geometry.points - y, "guide")] * (len(chart.axes) <= MOST_GUIDES)
+        marks += reading(x, y, decimal(points, 1), y if on_one else geometry.points)
     x = geometry.x(chart.totals, patient.total)
     marks += reading(x, geometry.total, decimal(patient.total, 1))
     for y, risk in zip(geometry.risks, patient.risks, strict=True):

@@ -92,7 +92,7 @@ class Sheet:
 
 def _between(line: Mark, boxes: Floats) -> list[Mark]:
     top, bottom = _reach(line)
-    struck = boxes[(boxes[:, 0] - 1 < line.x) & (line.x < boxes[:, 1] + 1)]
+    struck = boxes[(boxes[:, 0] - 2 < line.x) & (line.x < boxes[:, 1] + 2)]
     starts = np.clip([top, *np.maximum.accumulate(struck[:, 3])], top, bottom).tolist()
     stops = np.clip([*struck[:, 2], bottom], top, bottom).tolist()
     pieces = zip(starts, stops, strict=True)

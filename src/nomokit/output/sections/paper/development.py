@@ -82,7 +82,7 @@ def _on_model(study: Developed, draft: Draft) -> list[str]:
     model, recipe, table = study.model, study.recipe, draft.shown("ratios")
     if not model.design.terms:
         return [f"No candidate was selected{table}."]
-    opening = "The model holds"
+    opening = "The model's predictors were"
     if recipe.selects:
         opening = f"Of {count(len(recipe.terms), 'candidate term')}, {selection_words(recipe)} kept"
     said = [f"{opening} {_predictors(model)}{table}."]
@@ -91,7 +91,7 @@ def _on_model(study: Developed, draft: Draft) -> list[str]:
             scale.effects, key=lambda effect: effect.extent[1] - effect.extent[0]
         ).running.predictor
         said.append(
-            f"In its nomogram{figure}, {widest.label or widest.name} spans the most points."
+            f"In its nomogram{figure}, the longest axis is that of {widest.label or widest.name}."
         )
     return [*said, "The full equation and the table of points are in the supplement."]
 
@@ -136,7 +136,9 @@ def _abstract(study: Developed, summary: Summary) -> dict[str, str]:
         study.rivals
     )
     found = [
-        f"The model holds {_predictors(model) or 'no predictor'}.",
+        f"The predictors were {_predictors(model)}."
+        if model.design.terms
+        else "No candidate was selected.",
         f"{results.on_discrimination(main, outcome)}.",
     ]
     found += [

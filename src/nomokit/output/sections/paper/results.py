@@ -19,7 +19,7 @@ from nomokit.output.document import cells
 from nomokit.output.document.structure import Table
 from nomokit.output.sections.part import Cohorts, Series
 from nomokit.output.sections.risk_groups import ranges
-from nomokit.output.sections.verdict import RULES, stated, usefulness, with_limits
+from nomokit.output.sections.verdict import stated, usefulness, with_limits
 from nomokit.spec.study import StudySpec
 from nomokit.wording import count, listing, number, sentence_case
 
@@ -96,7 +96,7 @@ def on_calibration(series: Series, outcome: Outcome, opening: str) -> str:
             f" ({stated('O/E', at.metrics['oe_ratio'])})"
         )
     group = next((f for f in grades.faults if f.check is Check.GROUP), None)
-    return f"{said}." + (f" There, {group.clause}." if group else "")
+    return f"{said}." + (f" However, {group.clause}." if group else "")
 
 
 def on_comparison(
@@ -213,7 +213,7 @@ def main_table(cohorts: Cohorts, comparisons: Sequence[Comparison], outcome: Out
     note += "Figures on a model's own patients are not corrected for optimism. " * (
         Role.APPARENT in roles
     )
-    note += "AUC is the area under the ROC curve, and O/E observed over expected risk. " + RULES
+    note += "AUC is the area under the ROC curve, and O/E observed over expected risk."
     when = outcome.when(first.horizons[-1].horizon)
     header = ["", *(METRICS[metric].label for metric in metrics)]
     return Table(f"Performance{when}, with 95% intervals.", header, rows, note)

@@ -28,7 +28,7 @@ def pooling_paper(
         verdict.miscalibration_sentences(judged),
         verdict.calibration_sentences(pooling),
     )
-    draft.write("Studies", [f"The studies{draft.shown('studies')} comprised {overview}."])
+    draft.write("Studies", [f"The studies are summarised{draft.shown('studies')}: {overview}."])
     pooled = f"Results were pooled for each model and outcome{draft.shown('pooled', 'forest')}."
     draft.write("Performance", [pooled], *([each] for each in standings), [*missed, *checked])
     if shown := draft.shown("differences"):
