@@ -313,6 +313,68 @@ def cutoffs(run):
         )
 
 
+def _against_stage(rng, kind, rows, select, marker):
+    """Stage with 20 columns of noise, or with one marker of this effect, against stage alone."""
+
+    def patients(size):
+        table = pd.DataFrame(rng.normal(size=(size, 1 if marker else 20))).add_prefix("x")
+        stage = rng.integers(4, size=size)
+        score = 0.6 * (stage - 1.5) + marker * table.x0.to_numpy()
+        return with_outcomes(rng, table.assign(stage=np.array([*"ABCD"])[stage]), score, kind)
+
+    table, options = patients(rows), OUTCOMES[kind][1] | {"bootstrap": 100, "jobs": 1}
+    formula = formula_for(kind, 1 if marker else 20) + " + stage"
+    options |= {"select": select, "keep": "stage"} if select != "none" else {}
+    study = nk.develop(table, formula, versus="~ stage", progress=False, **options)
+    (pair,), future = study.value.comparisons, patients(20_000)
+    stage = nk.Model(study.value.rivals[0].model)
+    own, other = (achieved(model, future, 0) for model in (study.model, stage))
+    found = {"claimed": "ranks patients better" in repr(study)}
+    for name, metric in (("ranking", "auc" if kind == "Logistic" else "c_uno"), ("brier", "brier")):
+        gap, truth = pair.at_last_horizon(metric).estimate, own[name] - other[name]
+        found |= {name: gap.value, f"true_{name}": truth}
+        found[f"{name}_held"] = gap.lower - 1e-9 <= truth <= gap.upper + 1e-9
+    return found | {"any": any(each.favours > 0 for each in pair.differences)}
+
+
+def versus(run):
+    names = ("Called better", "Any interval favours it", "Difference in AUC or C (truth)")
+    run.header("Model, what is added, patients", *names, "Held", "Brier score held")
+    noise = [(rows, "none", 0) for rows in (150, 300, 1000)] + [(300, "backward", 0)]
+    for kind, (rows, select, marker) in product(MAIN, [*noise, (300, "none", 0.5)]):
+        found = run.trials(_against_stage, 300, kind, rows, select, marker).mean()
+        added = "a true marker" if marker else "noise" + ", selected" * (select != "none")
+        run.row(
+            f"{kind}, {added}, {rows:,}",
+            run.held(found.claimed, ".1%", high=1 if marker else 0.05),
+            f"{found['any']:.1%}",
+            f"{run.held(found.ranking, '+.3f')} ({run.held(found.true_ranking, '+.3f')})",
+            *(f"{found[name]:.1%}" for name in ("ranking_held", "brier_held")),
+        )
+
+
+def _graded(rng, kind, rows, shift):
+    effects, options = EFFECTS[:3], OUTCOMES[kind][1]
+    model = nk.develop(
+        normal_patients(rng, 20_000, effects, kind),
+        formula_for(kind, 3),
+        bootstrap=0,
+        progress=False,
+        **options,
+    ).model
+    x = pd.DataFrame(rng.normal(size=(rows, 3))).add_prefix("x")
+    study = nk.validate(model, with_outcomes(rng, x, x.to_numpy() @ effects + shift, kind))
+    grade = study.value.each[0].review.grades.calibration.word
+    return {word: grade == word for word in ("good", "uncertain", "moderate", "poor")}
+
+
+def grades(run):
+    run.header("Model, patients", "Good", "Uncertain", "Moderate", "Poor", "Poor, if shifted")
+    for kind, rows in product(MAIN, (300, 1000, 3000)):
+        right, wrong = (run.trials(_graded, 200, kind, rows, shift).mean() for shift in (0, 0.7))
+        run.row(f"{kind}, {rows:,}", *(f"{share:.1%}" for share in (*right, wrong.poor)))
+
+
 TABLES = {
     each.__name__: each
     for each in (
@@ -325,6 +387,8 @@ TABLES = {
         follow_up,
         censoring,
         fine_gray,
+        versus,
+        grades,
     )
 }
 

@@ -29,7 +29,7 @@ def test_the_study_file_gives_the_numbers_of_a_cleaned_table(tmp_path):
     model = nk.fit(bmi, formula.format("bmi"), horizons=[3, 5])
     # Resamples are drawn by the inputs' values, so they need the same inputs.
     formula = formula.format("I(weight / (height / 100)^2)")
-    by_hand = nk.develop(early, formula, horizons=[3, 5], external=late)
+    by_hand = nk.develop(early, formula, horizons=[3, 5], external=late, versus="~ stage")
     numbers = ["estimate", "se"]
     np.testing.assert_allclose(study.model.coefficients[numbers], model.coefficients[numbers])
     numbers = ["horizon", "estimate", "lower", "upper", "n", "events"]

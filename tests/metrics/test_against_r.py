@@ -104,7 +104,7 @@ def test_auc_and_brier_match_risk_regression(kind):
     for name in ("auc", "brier"):
         assert first.estimate[name] == pytest.approx(expected[name], abs=1e-9)
         assert first.se[name] == pytest.approx(expected[f"{name}_se"], abs=1e-4)
-    gap = study.value.differences[1].estimate
+    gap = study.value.comparisons[0].differences[1].estimate
     assert [-gap.value, gap.se] == pytest.approx([expected["gap"], expected["gap_se"]], abs=1e-4)
     observed, se = R["observed"][kind]
     assert first.estimate["oe_ratio"] == pytest.approx(observed / table.one.mean())

@@ -95,8 +95,8 @@ def test_typed_groups_end_the_table_and_take_in_their_upper_edge(groups, source)
     model = typed(groups, source, ", whole = true, possible = [0, 12]")
     assert parse_model(model_json(model)) == model
     table = nk.Model(model).predict({"x": [4, 5, 4.5, 13], "who": list("abcd")}, id="who")
-    assert list(table)[-2:] == ["who", "risk_group"]
-    assert table.risk_group.tolist() == ["Low", "High", "", ""]
+    assert list(table)[-2:] == ["who", "prognostic_group"]
+    assert table.prognostic_group.tolist() == ["Low", "High", "", ""]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_mistake_in_groups_or_limits_names_its_key(changes, message):
 
 def test_cindolos_groups_part_at_a_score_of_1_2():
     table = nk.predict("cindolo-2003", {"symptoms": ["no", "no", "yes"], "size": [9.2, 9.3, 1]})
-    assert [name.split()[0] for name in table.risk_group] == ["Low", "High", "High"]
+    assert [name.split()[0] for name in table.prognostic_group] == ["Low", "High", "High"]
 
 
 @pytest.mark.parametrize("name", ["kattan-2001", "cindolo-2003"])

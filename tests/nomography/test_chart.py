@@ -10,6 +10,7 @@ from nomokit.errors import OptionError
 from nomokit.model.predictors import Numeric
 from nomokit.model.terms import Basis, Cut, Lookup, Polynomial
 from nomokit.nomography.chart import chart_of
+from nomokit.nomography.groups import as_asked
 from nomokit.nomography.points import points_scale
 from nomokit.nomography.reading import MOST_PATIENTS, nomogram_errors, sample_of
 from nomokit.nomography.rounding import tick_text
@@ -20,7 +21,8 @@ ROOM = Room(400, -16, 416, lambda text: 4.5 * len(text))
 
 
 def chart(model, **options):
-    return chart_of(model, points_scale(model), ROOM, NomogramOptions(**options))
+    asked = NomogramOptions(**options)
+    return chart_of(as_asked(model, asked), points_scale(model), ROOM, asked)
 
 
 def one_axis(predictor, bases, coefficients):
@@ -105,7 +107,11 @@ def test_survival_labels_are_the_complement_of_the_risk():
 def test_risk_groups_meet_at_their_cut_offs():
     groups = chart(two_lines(), risk_groups=(0.01, 0.5, 0.9)).groups
     # Nobody is below 4.7%, so the lowest group is left out.
-    assert [group.label for group in groups] == [">1% to 50%", ">50% to 90%", ">90%"]
+    assert [group.label for group in groups] == [
+        "Intermediate (>−39.88 to 75)",
+        "High (>75 to 129.9)",
+        "Very high (>129.9)",
+    ]
     assert [group.stop for group in groups] == pytest.approx([75, 75 + 25 * np.log(9), 150])
 
 

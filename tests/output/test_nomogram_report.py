@@ -3,6 +3,7 @@ import pytest
 from awkward_models import stated_model, two_lines
 from random_models import KINDS, random_model
 
+from nomokit.nomography.groups import as_asked
 from nomokit.errors import OptionError
 from nomokit.model.predictors import Numeric
 from nomokit.output.document.structure import Paragraph, Picture, Table
@@ -11,7 +12,8 @@ from nomokit.spec.drawing import NomogramOptions
 
 
 def part_of(model, columns=None, **options):
-    return nomogram_part(model, columns, NomogramOptions(**options))
+    asked = NomogramOptions(**options)
+    return nomogram_part(as_asked(model, asked), columns, asked)
 
 
 def tables_of(part):

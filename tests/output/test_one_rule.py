@@ -66,10 +66,10 @@ def cases():
         columns = with_slips(model, columns, np.random.default_rng(13))
         table = nk.Model(model).predict(patients_of(model, columns, ROWS))
         risks = table.filter(regex="^risk(_5)?$").iloc[:, 0]
-        expected = verdicts(risks, table.note, table.risk_group)
+        expected = verdicts(risks, table.note, table.prognostic_group)
         assert min(expected["standing"].count(each) for each in ("none", "warned", "plain")) >= 9
-        assert tuple(table.risk_group[on_edges]) == GROUPS[:2]
-        assert set(table.risk_group) == {"", *GROUPS}
+        assert tuple(table.prognostic_group[on_edges]) == GROUPS[:2]
+        assert set(table.prognostic_group) == {"", *GROUPS}
         found[make.__name__] = model, columns, expected
     return found
 
@@ -88,13 +88,13 @@ def assert_agree(found, expected):
 
 
 def from_table(table):
-    return verdicts(table.get("risk_5") or table["risk"], table["note"], table["risk_group"])
+    return verdicts(table.get("risk_5") or table["risk"], table["note"], table["prognostic_group"])
 
 
 def test_sql(cases, database):
     for model, columns, expected in cases.values():
         table = database.select(sql_text(model), patients_of(model, columns, ROWS))
-        assert list(table)[-1] == "risk_group"
+        assert list(table)[-1] == "prognostic_group"
         assert_agree(from_table(table), expected)
 
 

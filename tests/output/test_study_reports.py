@@ -77,7 +77,7 @@ def test_every_risk_group_is_drawn_and_no_key_covers_a_plot():
         risk_groups="0.1,0.15,0.2,0.3,0.4",
         bootstrap=5,
     )
-    assert len(drawn(study, "risk-groups").axes[0].lines) == 6
+    assert len(drawn(study, "risk-groups").axes[0].lines) == 2 * 6  # a curve and its censor marks
     for name in ("calibration", "decision-curve", "stability"):
         figure = drawn(study, name)
         figure.draw_without_rendering()

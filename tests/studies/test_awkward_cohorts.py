@@ -149,7 +149,7 @@ def held_out_with_a_lone_level(formula):
     table.loc[0, "level"] = "a"
     for seed in range(20):
         study = nk.develop(table, formula, holdout=0.5, seed=seed, bootstrap=0).value
-        trained = study.by_cohort.rows[1].summaries[0]
+        trained = study.by_cohort.rows[1].summaries[1]
         if not dict(zip(trained.levels, trained.shares, strict=True)).get("a"):
             return study
     raise AssertionError("The level was never held out.")
@@ -157,9 +157,12 @@ def held_out_with_a_lone_level(formula):
 
 def test_the_table_of_cohorts_keeps_levels_apart_when_training_lacks_one():
     study = held_out_with_a_lone_level("y ~ x + level")
-    held = study.by_cohort.rows[1].summaries[1]
-    assert held.levels == ("p", "q", "r")
-    assert min(held.shares) > 0
+    held = study.by_cohort.rows[1].summaries[2]
+    assert held.levels == ("a", "p", "q", "r")
+    assert min(held.shares[1:]) > 0
+    counts = [(c.level.name, c.level.patients) for c in study.effects.ratios if c.level.name]
+    trained = study.by_cohort.rows[1].summaries[1]
+    assert counts == [(trained.levels[at], round(50 * trained.shares[at])) for at in (2, 3)]
 
 
 def test_a_merged_level_that_only_held_out_patients_have_is_scored():

@@ -122,7 +122,8 @@ def test_a_benefit_is_claimed_where_the_band_supports_it_and_names_its_cohort():
         cohort(1, "binary", 1500), "binary", external={"Lyon": cohort(2, "binary", 1500)}
     )
     claims = [line for line in study.summary.verdict if "beats treating everyone" in line]
-    assert [line.split(",")[0] for line in claims] == ["In the development patients", "In Lyon"]
+    assert "in the development patients (corrected) and at thresholds" in claims[0]
+    assert claims[0].endswith("in Lyon.")
     curve = study.tables["decision_curve"].query("cohort == 'apparent'")
     supported = curve.threshold[curve.corrected_lower > curve.treat_all.clip(lower=0)]
     assert f"thresholds of {supported.min():.0%} to" in claims[0]

@@ -20,7 +20,7 @@ def test_true_risks_are_judged_up_to_their_horizon():
     study = nk.validate("column:risk", table, outcome="Surv(years, died)", horizons=2)
     assert metric(study, "slope", horizon=2).estimate == pytest.approx(1, abs=0.07)
     assert metric(study, "slope").estimate < 0.7
-    assert "Its effects are about the right size" in repr(study)
+    assert "Calibration is good" in repr(study)
 
 
 def test_a_fit_is_cut_where_effects_fade_and_says_so():

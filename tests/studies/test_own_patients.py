@@ -26,7 +26,7 @@ def test_the_development_cohort_is_known_in_any_order_and_format(kind, tmp_path)
     ):
         study = nk.validate(saved, data)
         assert cohorts_of(study) == {"apparent"}
-        assert "That figure is apparent" in repr(study)
+        assert "with no correction, so too optimistic" in repr(study)
         assert "beats treating" not in repr(study)
     assert cohorts_of(nk.validate(saved, PATIENTS.assign(psa=PATIENTS.psa[::-1].to_numpy()))) == {
         "data"

@@ -104,7 +104,7 @@ def test_a_logit_lower_by_1_2_means_subtracting_24_points():
     study = nk.update(drawing, table, outcome="cancer", method="intercept", bootstrap=0)
     row = study.tables["update"].iloc[0]
     assert row.points_lower < -24 < row.points_upper < row.points_lower + 1.5
-    assert "On the original nomogram, subtract 24 points" in repr(study)
+    assert "Only on the original nomogram, subtract 24 points" in repr(study)
     assert "nomokit's drawing" in repr(
         nk.update("chun-2007", table[:500], outcome="cancer", method="intercept", bootstrap=0)
     )

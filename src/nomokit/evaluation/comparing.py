@@ -100,17 +100,12 @@ def corrected_differences(own: Internal, other: Internal) -> tuple[Difference, .
         paired, doubt = own.bootstrap.less(other.bootstrap, has_terms), 1.0
         with np.errstate(divide="ignore", invalid="ignore"):
             if own.bootstrap.method == "auto":
-                doubt = max(
-                    doubt_of(own.apparent, own.bootstrap.scores_for(has_terms)), _LEAST_DOUBT
-                )
+                doubt = doubt_of(own.apparent, own.bootstrap.scores_for(has_terms))
             for figure, gap in gaps.items():
                 spread = paired.spread(figure.metric, figure.at)
                 spread = spread[_place(own.honest, figure)] if spread.ndim else spread
                 gaps[figure] = wald(gap.value, float(blended_error(gap.se, spread, doubt)))
     return _listed(gaps, own.patients, own.plan)
-
-
-_LEAST_DOUBT = 0.0
 
 
 def _place(judged: Assessment, figure: Figure) -> int:

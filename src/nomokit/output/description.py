@@ -4,7 +4,8 @@ from nomokit.model.model import Model
 from nomokit.model.predictors import Categorical, Predictor
 from nomokit.wording import count, number
 
-GROUP_COLUMN = "risk_group"
+GROUP_COLUMN = "prognostic_group"
+"""Not named for risk, since programs pick out the columns of risks by that word."""
 TOO_EXTREME = "a value is too extreme to score"
 
 

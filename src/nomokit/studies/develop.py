@@ -139,7 +139,7 @@ def develop(spec: StudySpec, monitor: Monitor) -> Developed:
         by_outcome=by_outcome(training, spec.report.p_values),
         by_cohort=_by_cohort(training, tested, spec),
         incomplete=compare_incomplete(gaps, spec.report.p_values),
-        effects=effects_of(fitted.model, training.columns),
+        effects=effects_of(fitted.model, space.patients.cohort.columns),
         univariable=univariable(space, recipe.terms),
         hazards=check_hazards(space, fitted.model, fitted.trained.result.fit.terms),
         internal=internal,

@@ -98,8 +98,8 @@ def _development_verdict(study: "Developed", main: list[Series]) -> list[str]:
     model, outcome = study.model, study.model.outcome
     if not model.design.terms:
         return [
-            f"No predictor of {outcome.title} was selected. The model gives everyone the average "
-            "risk, so it cannot tell patients apart."
+            f"To predict {outcome.title}, no candidate was selected. The model gives everyone the"
+            " average risk, so it cannot tell patients apart."
         ]
     predictors = listing((p.label or p.name for p in model.design.inputs), 10)
     lines = [verdict.overall(main), f"It predicts {outcome.title} from {predictors}."]

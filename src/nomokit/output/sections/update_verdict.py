@@ -54,7 +54,8 @@ def helped(study: "Updated") -> str:
     mended = [
         each for each in original.faults if each.grade >= Grade.MODERATE and each.check not in left
     ]
-    mended = [each for each in mended if each.aspect is Aspect.CALIBRATION]
+    # A fault of the whole cohort explains an update better than one group's does.
+    mended = sorted((f for f in mended if f.aspect is Aspect.CALIBRATION), key=lambda f: f.check)
     how = f" It mends this fault of the original: {mended[0].clause}." if mended else ""
     ranked = study.gain.at_last_horizon(family_of(study.model.outcome).headline)
     if ranked and ranked.favours > 0:
