@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from known_truth import with_outcome
+from tables import cohort_of, flagged, patients
 
 import nomokit as nk
 from nomokit.spec.study import remedied
@@ -184,3 +185,8 @@ def test_a_unit_in_every_cell(plain):
         assert (problem.code, problem.rows) == ("text-among-numbers", (1,))
         # Taking the number alone would make nine months nine years.
         assert any("derive" in each.adds for each in problem.remedies) == (odd == "80+ years")
+
+
+def test_a_value_near_zero_in_a_column_of_both_signs_is_no_slip():
+    change = np.append(np.linspace(-2, -0.1, 50), [1e-5, *np.linspace(0.1, 2, 69)])
+    assert not flagged(cohort_of(patients(change=change), "died ~ change"))

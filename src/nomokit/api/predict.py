@@ -27,8 +27,8 @@ def predict(
 
     The columns are `linear_predictor`, `points`, `risk` (or `risk_5` for each horizon) and `note`;
     then the 95% limits `lower` and `upper`, where the model has them; then the `id` column; then
-    `prognostic_group`, where the model has groups. A risk is always that of the event. A row with an
-    unusable or implausible input has a note and no numbers. `attrs["findings"]` holds what was
+    `prognostic_group`, where the model has groups. A risk is always that of the event. A row with
+    an unusable or implausible input has a note and no numbers. `attrs["findings"]` holds what was
     noticed about the table as a whole. `out` saves it, as .csv or .xlsx.
     """
     import pandas as pd

@@ -146,6 +146,8 @@ def _low_slips(different: Floats, counts: Ints) -> _Cluster | None:
     gaps = (low - top) / (high - low)
     with np.errstate(all="ignore"):
         smaller = (top > 0) & (low / top > np.maximum(5, (high / low) ** 2)) & (shares < 0.5)
+    # A value that is merely near zero, in a column that crosses it, is in no other unit.
+    smaller &= different[0] >= 0
     # Zero is a true dose or exposure where many have it.
     nothing = (top <= 0) & (low > 0) & (gaps > 1) & (shares < 0.1)
     sure = smaller | nothing | ((top < 0) & (gaps > 10) & (shares < 0.5))
