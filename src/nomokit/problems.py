@@ -32,6 +32,7 @@ class Problem:
 
     `option` is the key concerned. `rows` are the first concerned, as the file numbers them.
     `caveat` is what those who use the model must be told of it, with no advice to its author.
+    `published` stands in reports for a message that quotes a patient's cell.
     """
 
     code: str
@@ -42,6 +43,7 @@ class Problem:
     column: str | None = None
     rows: tuple[int, ...] = ()
     caveat: str = ""
+    published: str = ""
 
     @property
     def serious(self) -> bool:
@@ -58,6 +60,7 @@ class Details(TypedDict):
     column: NotRequired[str | None]
     rows: NotRequired[Iterable[SupportsInt]]
     caveat: NotRequired[str]
+    published: NotRequired[str]
 
 
 def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Problem:
@@ -71,6 +74,7 @@ def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Pro
         details.get("column"),
         tuple(int(row) for _, row in rows),
         details.get("caveat", ""),
+        details.get("published", ""),
     )
 
 

@@ -79,6 +79,8 @@ def _unmatched(computed: Computed, absent: Unmatched, raw: Table, option: str) -
         yield say(
             f"No row has {absent.value!r} in column {column.name!r}, which "
             f"{computed.expression.written[:120]!r} looks for.{listed * (len(held) <= 12)}",
+            published=f"No row has {absent.value!r} in column {column.name!r}, which "
+            f"{computed.expression.written[:120]!r} looks for.",
             code="value-never-held",
             column=column.name,
             option=option,
@@ -92,6 +94,8 @@ def _impossible(computed: Computed, chosen: Bools, option: str) -> Problem:
         f"{computed.expression.written[:120]!r} cannot be worked out in {count(len(rows), 'row')}, "
         f"where it counts as missing: {lone.cite(chosen) if lone else rows_named(rows)}. "
         "Correct the values, or say what they should give with ifelse().",
+        published=f"{computed.expression.written[:120]!r} cannot be worked out in "
+        f"{rows_named(rows)}, where it counts as missing.",
         code="value-impossible",
         column=lone.name if lone else None,
         rows=rows,

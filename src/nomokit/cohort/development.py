@@ -106,7 +106,7 @@ def development_cohort(
     cohort = replace(observed.cohort(inputs, groupings, findings, auxiliaries), conditions=truths)
     read = tuple(_rival(each, formula, observed, options) for each in rivals)
     shown = [c.sources.get(name, name) for _, c in read for name in c.columns]
-    cohort = with_described(cohort, observed.table, [*shown, *described])
+    cohort = with_described(cohort, observed.table, [*shown, *described], options.accept)
     id_column = table.column(options.id) if options.id else None
     return DevelopmentCohort(cohort, formula, id_column, read)
 

@@ -1,10 +1,11 @@
-"""Findings that would make a model wrong, and so stop it until the user has accepted them."""
+"""Findings that would make a model wrong or indiscreet, and so stop it until they are accepted."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from nomokit.errors import DataError
 from nomokit.problems import Problem, Remedy
+from nomokit.tables.remarks import REMARK
 from nomokit.tables.spelling import name_key
 
 _DOUBTS = (
@@ -12,6 +13,7 @@ _DOUBTS = (
     "exclusion-by-outcome",
     "column-names-other-unit",
     "column-unprepared",
+    REMARK,
 )
 _TOLD_ONCE = ("detached-values", "far-values", "read-as-missing")
 
@@ -39,7 +41,10 @@ def settled(findings: Sequence[Problem], accepted: Iterable[str]) -> tuple[Probl
                 option=doubt.option,
                 remedies=[*doubt.remedies, accepting],
             )
-    confirmed = " --accept confirmed the column as it is."
-    return once_each(
-        [replace(f, message=f.message + confirmed) if f.code in _DOUBTS else f for f in findings]
-    )
+    return once_each([_confirmed(f) if f.code in _DOUBTS else f for f in findings])
+
+
+def _confirmed(doubt: Problem) -> Problem:
+    said = " --accept confirmed the column as it is."
+    published = doubt.published and doubt.published + said
+    return replace(doubt, message=doubt.message + said, published=published)

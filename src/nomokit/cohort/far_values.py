@@ -48,6 +48,8 @@ def far_values(column: Column, values: Floats) -> tuple[Problem, ...]:
     return (
         flag(
             said + "Correct any slip, and name any code for unknown in --missing-codes.",
+            published=f"Column {column.name!r} is far from its other values in "
+            f"{rows_named(column.rows[chosen])}. Check for a slip, or a code for unknown.",
             code="detached-values" if sure else "far-values",
             column=column.name,
             rows=column.rows[chosen],

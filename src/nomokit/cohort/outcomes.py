@@ -21,6 +21,7 @@ from nomokit.spec.reading import CohortOptions
 from nomokit.spec.section import leave_out
 from nomokit.tables.column_types import Typed, as_category
 from nomokit.tables.identifiers import refuse_repeated_ids
+from nomokit.tables.remarks import remark_doubts
 from nomokit.tables.table import Table, rows_named
 from nomokit.wording import count, listing
 
@@ -137,6 +138,7 @@ def observe(
     prepared = prepared or Prepared(table, table)
     named, column = named_coding(response, options), table.column(response.status)
     values = StatusColumn(column, named, event_in_formula=bool(response.event))
+    settled(remark_doubts(column, named.values), options.accept)
     left_out = [_status_of(each, column.name, named) for each in prepared.removed]
     coding = values.recorded(recorded) if recorded and named == Coding() else None
     coding = coding or values.coding(

@@ -14,7 +14,7 @@ from nomokit.tables.formats.cells import from_codes
 from nomokit.tables.numbers import is_number
 from nomokit.tables.remedies import as_missing
 from nomokit.tables.spelling import tidy, value_key
-from nomokit.tables.table import Column
+from nomokit.tables.table import Column, rows_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,8 @@ class Recoded:
             yield flag(
                 f"In column {before.name!r}, {before.cite(chosen)}, which its recode does not "
                 'name. Each stays a level of its own; give it a label, or "" if it means missing.',
+                published=f"The recode of column {before.name!r} does not name the value in "
+                f"{rows_named(before.rows[chosen])}, which stays as it is.",
                 code="value-not-recoded",
                 column=before.name,
                 rows=before.rows[chosen],

@@ -39,6 +39,8 @@ def scale_findings(predictor: Numeric, values: Floats, accepted: bool) -> tuple[
     return (
         flag(
             f"{doubt} --accept-shift confirmed the values.",
+            published=f"The values of {predictor.name!r} are unlike the model's, as if in another "
+            "unit. --accept-shift confirmed them.",
             code="shift-accepted",
             column=predictor.name,
             option="accept_shift",

@@ -20,6 +20,7 @@ from nomokit.cohort.shift import scale_findings
 from nomokit.cohort.status import Coding
 from nomokit.errors import DataError, OptionError
 from nomokit.expressions import parse
+from nomokit.model.coarsening import longest_time
 from nomokit.model.formula import Response
 from nomokit.model.model import Model
 from nomokit.model.outcome import DAYS_IN, Outcome, TimeUnit
@@ -58,7 +59,7 @@ def validation_cohorts(
         else _for_model(observed, model, names, options, groupings)
         for model in models
     )
-    return with_described(first, observed.table, described), *others
+    return with_described(first, observed.table, described, options.accept), *others
 
 
 def external_cohorts(
@@ -79,7 +80,7 @@ def external_cohorts(
         for model in models[1:]
     ]
     theirs = {each.name: names.column_for(each.name) for each in described}
-    return with_any_described(own, table, theirs), others
+    return with_any_described(own, table, theirs, options.accept), others
 
 
 def cohort_beside(observed: KnownOutcomes, model: Model, options: CohortOptions) -> Cohort:
@@ -342,7 +343,7 @@ def _follow_up_flags(observed: KnownOutcomes, model: Model) -> tuple[Problem, ..
         return ()
     if ours.time_unit and theirs.time_unit:
         developed *= DAYS_IN[theirs.time_unit] / DAYS_IN[ours.time_unit]
-    longest = float(observed.time.max())
+    longest = longest_time(observed.time)
     if developed / _FOLLOW_UP_FACTOR <= longest <= developed * _FOLLOW_UP_FACTOR:
         return ()
     here, there = (ours.span(float(number(time, 3))) for time in (longest, developed))

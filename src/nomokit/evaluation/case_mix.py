@@ -6,12 +6,13 @@ import numpy as np
 
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.shift import outside_range
-from nomokit.evaluation.describing import difference
+from nomokit.evaluation.describing import as_reported, difference
 from nomokit.evaluation.effects import Contrast, contrasts
 from nomokit.evaluation.patients import Patients
 from nomokit.evaluation.training import Workspace, model_from, prepare
 from nomokit.fitting.regression import fit_terms
 from nomokit.metrics.estimate import Estimate
+from nomokit.model.coarsening import summarised_for_model
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.model.predictors import Numeric, Predictor
@@ -38,9 +39,8 @@ def case_mix(model: Model, cohort: Cohort) -> tuple[Shift, ...]:
         local, outside = predictor.summarised(known), np.nan
         if isinstance(predictor, Numeric) and predictor.range:
             outside = float(outside_range(predictor, known).mean())
-        shifts.append(
-            Shift(predictor, local, len(values) - len(known), difference(predictor, local), outside)
-        )
+        smd, (shown,) = difference(predictor, local), as_reported([local], [known])
+        shifts.append(Shift(predictor, shown or local, len(values) - len(known), smd, outside))
     return tuple(shifts)
 
 
@@ -74,13 +74,10 @@ def local_refit(model: Model, patients: Patients, end: float) -> LocalRefit | No
 def summarised_here(design: Design, patients: Patients, everything: bool) -> Design:
     """Local summaries; unless for `everything`, only where there is no range, so axes stay put."""
     columns = design.with_derived(patients.completed[0])
-    predictors = tuple(
-        p.summarised(columns[p.name])
-        if everything or (isinstance(p, Numeric) and not p.range)
-        else p
-        for p in design.predictors
-    )
-    return Design(predictors, design.terms)
+    names = [
+        p.name for p in design.predictors if everything or (isinstance(p, Numeric) and not p.range)
+    ]
+    return summarised_for_model(design, columns, names)
 
 
 def unfittable_terms(space: Workspace) -> list[int]:

@@ -9,6 +9,7 @@ from nomokit.arrays import COMPETING, EVENT, NO_EVENT, Floats
 from nomokit.cohort.cohort import Cause, Cohort, Exclusion
 from nomokit.evaluation.patients import MissingDataSplit
 from nomokit.fitting.censoring import SAME_RATES, uncensored_before
+from nomokit.model.coarsening import SMALL_COHORT, Grain, coarse_summary, coarse_time
 from nomokit.model.predictors import Categorical, Numeric, Predictor
 from nomokit.tables.spelling import value_key
 
@@ -82,7 +83,7 @@ def group_of(name: str, *cohorts: Cohort) -> Group:
         # An exact half can come out a hair above it.
         passed = np.flatnonzero(uncensored <= 0.5 + 1e-12)
         follow_up = float(time[order[passed[0] - 1]]) if len(passed) else np.nan
-    return Group(name, size, sum(each.events for each in cohorts), follow_up)
+    return Group(name, size, sum(each.events for each in cohorts), coarse_time(follow_up, size))
 
 
 def flow_of(read: Cohort, kept: Cohort, parts: Sequence[Group] = ()) -> Flow:
@@ -124,10 +125,24 @@ def describe(groups: Mapping[str, Cohort], p_values: bool, with_all: bool = Fals
         sizes = tuple(len(values) for values in known)
         missing = tuple(len(values) - size for values, size in zip(columns, sizes, strict=True))
         smd = max(gaps, default=np.nan)
-        rows.append(Characteristic(predictor, tuple(summaries), sizes, missing, smd, p))
+        rows.append(
+            Characteristic(predictor, as_reported(summaries, known), sizes, missing, smd, p)
+        )
     everyone = [group_of("All", *cohorts)] if with_all else []
     own = (group_of(name, each) for name, each in groups.items())
     return Description((*everyone, *own), tuple(rows), with_all)
+
+
+def as_reported(
+    summaries: Sequence[Predictor | None], known: Sequence[Floats]
+) -> tuple[Predictor | None, ...]:
+    """If any group is small, all are rounded alike. `known` has each group's values."""
+    measured = any(isinstance(each, Numeric) for each in summaries)
+    if not (measured and any(0 < len(values) < SMALL_COHORT for values in known)):
+        return tuple(summaries)
+    grain = Grain.of(np.sort(max(known, key=len)))
+    pairs = zip(summaries, known, strict=True)
+    return tuple(each and coarse_summary(each, grain, len(values)) for each, values in pairs)
 
 
 def _alike(found: Sequence[tuple[Predictor, Floats] | None]) -> tuple[Predictor, list[Floats]]:

@@ -19,6 +19,7 @@ from nomokit.metrics.incidence import incidence, observed_band
 from nomokit.metrics.observed import observed
 from nomokit.metrics.plan import Predictions
 from nomokit.metrics.rubin import pooled
+from nomokit.model.coarsening import coarse_time
 from nomokit.model.design import Design
 from nomokit.model.model import Origin, RiskGroups
 from nomokit.model.predictors import Categorical, Predictor
@@ -96,6 +97,7 @@ def judge_groups(
     if patients.cohort.outcome.kind == "survival":
         sets = zip(patients.samples, members, strict=True)
         medians = _middle([median_times(sample, own, size) for sample, own in sets])
+        medians = tuple(_coarse(each, len(patients.sample)) for each in medians)
     points = scale.total(np.array(groups.edges)) if scale else None
     stages = tuple(
         Stage(
@@ -148,6 +150,10 @@ def _middle(sets: Sequence[tuple[Estimate, ...]]) -> tuple[Estimate, ...]:
     """Across imputed sets, medians that may not be reached have a median but no mean."""
     sides = [[(each.value, each.lower, each.upper) for each in own] for own in sets]
     return tuple(Estimate(*each) for each in np.sort(sides, axis=0)[len(sets) // 2].tolist())
+
+
+def _coarse(median: Estimate, patients: int) -> Estimate:
+    return Estimate(*(coarse_time(t, patients) for t in (median.value, median.lower, median.upper)))
 
 
 def _ratios(patients: Patients, members: Sequence[Ints], size: int) -> tuple[Estimate, ...]:

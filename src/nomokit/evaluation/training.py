@@ -19,10 +19,11 @@ from nomokit.fitting.samples import FineGraySample
 from nomokit.fitting.standard import Standardiser, standardise
 from nomokit.metrics.plan import Predictions
 from nomokit.metrics.rubin import pooled_covariance
+from nomokit.model.coarsening import longest_time
 from nomokit.model.design import Design
 from nomokit.model.model import Baseline, Model, Origin
 from nomokit.spec.study import StudySpec
-from nomokit.wording import number, quoted, suggestion
+from nomokit.wording import quoted, suggestion
 
 _MOST_FITTED = 150
 
@@ -280,5 +281,5 @@ def _rows(matrix: Floats, symmetric: bool = False) -> tuple[tuple[float, ...], .
 def origin_for(patients: Patients, origin: Origin) -> Origin:
     """`origin` with the size and follow-up of the patients that the model now rests on."""
     cohort = patients.cohort
-    follow_up = None if cohort.time is None else float(number(float(cohort.time.max()), 3))
+    follow_up = None if cohort.time is None else longest_time(cohort.time)
     return replace(origin, patients=len(cohort), events=cohort.events, follow_up=follow_up)

@@ -9,6 +9,7 @@ from nomokit import limits
 from nomokit.arrays import Columns, Floats, Ints
 from nomokit.errors import DataError, FormulaError
 from nomokit.model.calculations import no_such_level, not_numbers
+from nomokit.model.coarsening import Grain, coarse_knots, summarised_for_model
 from nomokit.model.deriving import derived_predictors, refuse_undefined
 from nomokit.model.design import Design
 from nomokit.model.formula import Formula, Product, Request
@@ -52,7 +53,7 @@ def learn_design(
     bare = Design((*inputs, *{p.name: p for p in derived.values()}.values()), ())
     columns = bare.with_derived(columns)
     _refuse_empty(columns)
-    predictors = {p.name: p.summarised(columns[p.name]) for p in bare.predictors}
+    predictors = bare.by_name
     products, bases = _with_shared_shapes(formula.terms), {}
     for request in dict.fromkeys(request for product in products for request in product):
         own = replace(request, expression=None) if request in derived else request
@@ -66,8 +67,8 @@ def learn_design(
         for r, basis in bases.items()
         if r.shape == "rcs" and r.size
     ]
-    design = Design(tuple(predictors.values()), tuple(terms))
-    return Learned(design.keeping(range(len(terms))), tuple(findings))
+    design = Design(bare.predictors, tuple(terms)).keeping(range(len(terms)))
+    return Learned(summarised_for_model(design, columns, predictors), tuple(findings))
 
 
 def _refuse_empty(columns: Columns) -> None:
@@ -139,7 +140,7 @@ def _basis(request: Request, predictor: Predictor, values: Floats) -> Basis:
 
 
 def _spline(request: Request, basis: Basis, ordered: Floats) -> Spline:
-    knots = request.values or tuple(place_knots(ordered, request.size).tolist())
+    knots = request.values or coarse_knots(place_knots(ordered, request.size), ordered)
     if len(knots) < 3:
         raise DataError(
             f"Column {basis.predictor!r} has {count(len(np.unique(ordered)), 'distinct value')}, "
@@ -165,7 +166,7 @@ def _linear_spline(request: Request, basis: Basis, ordered: Floats) -> LinearSpl
 
 def _polynomial(request: Request, _: Basis, ordered: Floats) -> Polynomial:
     # Raw powers of, say, a calendar year would be too alike to tell apart.
-    middle = float(ordered[len(ordered) // 2])
+    middle = Grain.of(ordered).rounded(float(ordered[len(ordered) // 2]))
     return Polynomial(request.size, middle if abs(middle) > 20 * ordered.std() else 0.0)
 
 

@@ -56,8 +56,9 @@ class Numeric:
 
     def summarised(self, values: Floats) -> "Numeric":
         """This predictor with the range and spread of `values`, missing ones aside."""
-        ordered = np.sort(values)
-        ordered = ordered[: np.searchsorted(ordered, np.inf)]
+        return self.summarised_in_order(sorted_known(values))
+
+    def summarised_in_order(self, ordered: Floats) -> "Numeric":
         return replace(
             self,
             range=(float(ordered[0]), float(ordered[-1])),
@@ -105,6 +106,12 @@ Predictor: TypeAlias = Numeric | Categorical
 def _title(predictor: Predictor) -> str:
     """The label, or else the name, with the unit if there is one."""
     return (predictor.label or predictor.name) + (f" ({predictor.unit})" if predictor.unit else "")
+
+
+def sorted_known(values: Floats) -> Floats:
+    """The values in order, less the missing ones."""
+    ordered = np.sort(values)
+    return ordered[: np.searchsorted(ordered, np.inf)]
 
 
 def sorted_quantiles(ordered: Floats, levels: Floats) -> Floats:

@@ -117,7 +117,8 @@ def _evened(design: Design, cohort: Cohort) -> Design:
     if not isinstance(score, Numeric) or not score.sd:
         return design
     standard: Floats = (cohort.columns[score.name] - (score.mean or 0)) / score.sd
-    values, place = np.unique(score.quantiles, return_inverse=True)
+    exact = score.summarised(cohort.columns[score.name])
+    values, place = np.unique(exact.quantiles, return_inverse=True)
     if len(values) < 3 or abs(np.nanmean(standard**3)) < _SKEWED:
         return design
     heights = ndtri(np.bincount(place, QUANTILE_LEVELS) / np.bincount(place))

@@ -12,6 +12,7 @@ from nomokit.problems import Problem, flag, note
 from nomokit.tables.categories import read_categories
 from nomokit.tables.dates import holds_dates, is_date
 from nomokit.tables.numbers import Numbers, is_number, read_numbers
+from nomokit.tables.remarks import remark_doubts
 from nomokit.tables.remedies import as_missing, codes_as_missing
 from nomokit.tables.spelling import UNKNOWN, plain
 from nomokit.tables.table import Column
@@ -37,7 +38,7 @@ def as_numbers(column: Column) -> Typed:
 
 def as_category(column: Column) -> Typed:
     read = read_categories(column)
-    findings = read.findings
+    findings = read.findings + remark_doubts(column)
     if dates := [level for level in read.levels if is_date(level) and not holds_dates(column)]:
         message = f"Column {column.name!r} has the level {quoted(dates, 3)}. A spreadsheet "
         findings += (

@@ -28,6 +28,12 @@ def significant(value: float | None, digits: int = 3) -> str:
     )
 
 
+def duration(time: float) -> str:
+    """As `significant`, but with no last zeros, as the time may have been rounded further."""
+    text = significant(time)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
 def whole(value: float | None) -> str:
     """As in "2,982"."""
     return decimal(value, 0)

@@ -29,6 +29,7 @@ from nomokit.output.figures.style import (
     journal_width,
     panels,
 )
+from nomokit.wording import number
 
 _NAMED = 12
 _GREY = "#b4bcc9"
@@ -91,9 +92,9 @@ def frequency_figure(
 def stability_figure(found: Stability) -> Figure:
     figure, (axes,) = panels(height=3.4)
     top = min(1.0, 1.05 * max(found.upper.max(), 0.01))
-    bars = axes.vlines(
-        found.risks, found.lower, found.upper, color=ACCENT, linewidth=0.7, alpha=0.55
-    )
+    # A line's exact place would give back its patient's values.
+    risks = [float(number(risk, 2)) for risk in found.risks.tolist()]
+    bars = axes.vlines(risks, found.lower, found.upper, color=ACCENT, linewidth=0.7, alpha=0.55)
     same = axes.plot([0, top], [0, top], **REFERENCE)[0]
     axes.set(xlim=(0, top), ylim=(0, top), xlabel="Risk from the model (%)")
     axes.set_ylabel("Risk from the resamples' models (%)")

@@ -31,13 +31,15 @@ def _is_indicator(summary: Numeric) -> bool:
 
 
 def decimals_for(summaries: Summaries) -> int:
-    """Enough to show the spread to two or three digits; none where every quartile is whole."""
+    """Enough to show the spread to two or three digits; no more than the quartiles have."""
     numeric = [each for each in summaries if isinstance(each, Numeric) and each.quantiles]
     values = [[each.quantile(level) or 0.0 for level in QUARTILES.values()] for each in numeric]
-    if all(value == round(value) for three in values for value in three):
+    if not values:
         return 0
     narrowest = min(high - low or abs(middle) or 1 for low, middle, high in values)
-    return max(1 - math.floor(math.log10(narrowest / 2)), 0)
+    most = max(1 - math.floor(math.log10(narrowest / 2)), 0)
+    every = [value for three in values for value in three]
+    return next((n for n in range(most) if all(v == round(v, n) for v in every)), most)
 
 
 def quartiles(summary: Predictor | None, places: int) -> str:

@@ -10,7 +10,7 @@ from nomokit.cohort.cohort import Cause
 from nomokit.evaluation.describing import Characteristic, Description, Flow, Group
 from nomokit.model.outcome import Outcome
 from nomokit.model.predictors import Categorical
-from nomokit.output.document.cells import UNKNOWN, decimal, p_value, percent, significant, whole
+from nomokit.output.document.cells import UNKNOWN, decimal, duration, p_value, percent, whole
 from nomokit.output.document.structure import Picture, Table
 from nomokit.output.figures.flow import flow_figure
 from nomokit.output.sections.assembly import Part
@@ -87,7 +87,7 @@ def _table(name: str, caption: str, described: Description, outcome: Outcome) ->
     if name != "outcome":
         rows.append(["Events", *(_counted(group.events, group.patients) for group in groups)])
     if outcome.timed and not all(math.isnan(group.follow_up) for group in groups):
-        times = ("" if math.isnan(g.follow_up) else significant(g.follow_up) for g in groups)
+        times = ("" if math.isnan(g.follow_up) else duration(g.follow_up) for g in groups)
         rows.append(
             [f"Median follow-up{f' ({outcome.time_unit})' * bool(outcome.time_unit)}", *times]
         )

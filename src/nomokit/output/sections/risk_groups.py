@@ -129,7 +129,7 @@ def _counts(found: GroupOutcomes, at: int) -> list[str]:
 
 def median_text(median: Estimate) -> str:
     def text(time: float) -> str:
-        return cells.significant(time) if np.isfinite(time) else "NR"
+        return cells.duration(time) if np.isfinite(time) else "NR"
 
     if not np.isfinite(median.lower):
         return "NR"

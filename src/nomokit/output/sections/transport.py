@@ -7,6 +7,7 @@ from pandas import DataFrame
 from nomokit.evaluation.case_mix import Shift
 from nomokit.evaluation.testing import Validation
 from nomokit.families.family import family_of
+from nomokit.model.coarsening import longest_time
 from nomokit.model.predictors import Categorical
 from nomokit.output.document.cells import UNKNOWN, decimal, percent, whole
 from nomokit.output.document.structure import Block, Paragraph, Table
@@ -15,7 +16,7 @@ from nomokit.output.sections.characteristics import as_levels, decimals_for, qua
 from nomokit.output.sections.part import cut_short
 from nomokit.output.sections.ratios import ratios_frame, ratios_pictures, ratios_table
 from nomokit.output.sections.verdict import named
-from nomokit.wording import count, typeset
+from nomokit.wording import count, number, typeset
 
 
 def case_mix_part(tests: Mapping[str, Validation]) -> Part:
@@ -60,8 +61,9 @@ def _size_rows(test: Validation) -> Iterator[list[str]]:
     share = origin.events / origin.patients if origin.events and origin.patients else None
     yield ["With the event", percent(share), percent(cohort.events / len(cohort)), "", ""]
     if cohort.time is not None:
-        name = f"Longest follow-up ({cohort.outcome.time_unit or 'time'})"
-        yield [name, decimal(origin.follow_up, 1), decimal(float(cohort.time.max()), 1), "", ""]
+        name = f"Longest follow-up, rounded up ({cohort.outcome.time_unit or 'time'})"
+        times = (origin.follow_up, longest_time(cohort.time))
+        yield [name, *(UNKNOWN if time is None else number(time) for time in times), "", ""]
 
 
 def _shift_rows(shift: Shift) -> Iterator[list[str]]:
