@@ -1,6 +1,7 @@
 """Numbers and lists as they appear in messages, labels and reports."""
 
 import difflib
+import math
 from collections.abc import Iterable
 from typing import SupportsFloat
 
@@ -14,7 +15,9 @@ def number(value: float, digits: int = 6) -> str:
 
 
 def count(amount: SupportsFloat, noun: str, plural: str | None = None) -> str:
-    """As in "1 row" and "1,200 rows"."""
+    """As in "1 row" and "1,200 rows". NaN is a count that has been masked."""
+    if math.isnan(amount):
+        return f"a masked number of {plural or noun + 's'}"
     whole = round(float(amount))
     return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
 

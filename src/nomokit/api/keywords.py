@@ -96,6 +96,7 @@ class _Judging(_Drawing, _Files, total=False):
     subgroups: Texts
     describe: Texts
     p_values: bool
+    mask_below: int | None
     calibration_groups: int | None
     extras: Texts
     title: str | None

@@ -57,6 +57,12 @@ class Replayable(Result):
 class Study(Replayable):
     """What the results of develop, validate and update have in common."""
 
+    def __init__(self, value: Any, run: Run) -> None:
+        from nomokit.studies.sharing.study import shareable
+
+        super().__init__(value, run)
+        self._shared = shareable(value)
+
     @cached_property
     @abstractmethod
     def summary(self) -> "Summary":
@@ -82,7 +88,7 @@ class Development(Study):
 
     @property
     def model(self) -> Model:
-        return Model(self.value.model)
+        return Model(self._shared.model)
 
     def save_split(self, path: str | PathLike[str]) -> Path:
         """Write each patient's `id` and part as CSV, for the `split` of another study."""
@@ -101,7 +107,7 @@ class Development(Study):
     def _report(self) -> Bundle:
         from nomokit.output.sections.development import development_bundle
 
-        return development_bundle(self.value, self._run.command)
+        return development_bundle(self._shared, self._run.command)
 
 
 class Validation(Study):
@@ -118,7 +124,7 @@ class Validation(Study):
     def _report(self) -> Bundle:
         from nomokit.output.sections.validation import validation_bundle
 
-        return validation_bundle(self.value, self._run.command)
+        return validation_bundle(self._shared, self._run.command)
 
 
 class Update(Study):
@@ -128,7 +134,7 @@ class Update(Study):
 
     @property
     def model(self) -> Model:
-        return Model(self.value.model)
+        return Model(self._shared.model)
 
     @property
     def method(self) -> str:
@@ -144,7 +150,7 @@ class Update(Study):
     def _report(self) -> Bundle:
         from nomokit.output.sections.update import update_bundle
 
-        return update_bundle(self.value, self._run.command)
+        return update_bundle(self._shared, self._run.command)
 
 
 class MetaAnalysis(Replayable):

@@ -1,5 +1,6 @@
 """What a model asks about a patient, and what it saw in development."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -101,6 +102,25 @@ class Categorical:
 
 
 Predictor: TypeAlias = Numeric | Categorical
+
+
+def as_levels(summaries: Sequence[Predictor | None]) -> Sequence[Predictor | None]:
+    """A column of only 0 and 1 is counted like a category, as its quartiles would say little."""
+    if not all(isinstance(each, Numeric) and _is_indicator(each) for each in summaries if each):
+        return summaries
+    return [
+        Categorical(
+            each.name, each.two_levels or ("0", "1"), each.title, (1 - each.mean, each.mean)
+        )
+        if isinstance(each, Numeric) and each.mean is not None
+        else None
+        for each in summaries
+    ]
+
+
+def _is_indicator(summary: Numeric) -> bool:
+    """One group may hold only the zeros, or only the ones."""
+    return summary.mean is not None and summary.whole and {*(summary.range or [2])} <= {0, 1}
 
 
 def _title(predictor: Predictor) -> str:

@@ -325,6 +325,13 @@ class Reporting(Section):
         (), "Further columns to show in the table of patients.", spelling="joined"
     )
     p_values: StrictBool = option(False, "Add p-values to the table of patients.")
+    mask_below: int | None = option(
+        None,
+        "Mask counts of patients from 1 to below this in all that is saved, as registries require.",
+        "2 to 100",
+        ge=2,
+        le=100,
+    )
     calibration_groups: int | None = option(
         None,
         "The number of groups in a calibration plot. By default 4 to 10, as the events allow.",

@@ -1,5 +1,6 @@
 """The flow of rows from the file to the analysis."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -81,6 +82,8 @@ def _boxes(exclusions: Sequence[Exclusion]) -> tuple[str, ...]:
 
 def _lost(exclusion: Exclusion) -> str:
     events = "events unknown" if exclusion.events is None else count(exclusion.events, "event")
+    if math.isnan(exclusion.patients):
+        return "number masked"
     return f"{exclusion.patients:,} left out, {events}" if exclusion.patients else "none left out"
 
 
@@ -91,10 +94,10 @@ def _height(box: str) -> float:
 def _draw(axes: Axes, chart: _Chart, left: float, top: float) -> None:
     flow, end = chart.flow, chart.analysed_at
     spine = 1.75 if flow.parts and not chart.boxes else _SPINE
-    imputed = f"\n{flow.imputed:,} with imputed values" if flow.imputed else ""
-    title = "Analysed" if flow.used.patients < flow.read else "All analysed"
+    imputed = f"\n{_number(flow.imputed)} with imputed values" if flow.imputed else ""
+    title = "Analysed" if flow.used.patients != flow.read else "All analysed"
     boxes = [
-        (spine, 0.32, f"{folded(flow.name, 1.55, _POINTS, 3)}\n{count(flow.read, 'row')} read"),
+        (spine, 0.32, f"{folded(flow.name, 1.55, _POINTS, 3)}\n{_read(flow)}"),
         (spine, end, f"{title}\n{_size(flow.used)}{imputed}"),
     ]
     lines, y = [([spine, spine], [0.32, end])], _TOP + _GAP / 2
@@ -110,6 +113,14 @@ def _draw(axes: Axes, chart: _Chart, left: float, top: float) -> None:
         axes.plot([left + x for x in xs], [top + y for y in ys], color=INK, linewidth=0.7, zorder=1)
     for x, y, text in boxes:
         _box(axes, left + x, top + y, text, ACCENT, "center")
+
+
+def _number(patients: float) -> str:
+    return "some" if math.isnan(patients) else f"{patients:,}"
+
+
+def _read(flow: Flow) -> str:
+    return "rows read: masked" if math.isnan(flow.read) else f"{count(flow.read, 'row')} read"
 
 
 def _size(group: Group) -> str:

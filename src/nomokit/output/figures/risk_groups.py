@@ -27,7 +27,9 @@ _TABLE_TOP, _LINE_INCHES = 0.68, 0.125
 
 def risk_groups_figure(views: Sequence[tuple[str, GroupOutcomes]], outcome: Outcome) -> Figure:
     """One titled panel for each set of patients."""
-    overhang = 0.06 + max(text_inches(whole(v.curves.sizes.max()), 7) for _, v in views) / 2
+    overhang = (
+        0.06 + max(text_inches(whole(np.fmax.reduce(v.curves.sizes)), 7) for _, v in views) / 2
+    )
     names = [[folded(name, 0.95, 7) for name in view.groups.names] for _, view in views]
     every = [name for own in names for name in own]
     pitch, survival = 0.025 + _LINE_INCHES * most_lines(every), outcome.kind == "survival"
@@ -37,7 +39,7 @@ def risk_groups_figure(views: Sequence[tuple[str, GroupOutcomes]], outcome: Outc
         bottom=_TABLE_TOP + pitch * max(map(len, names)),
     )
     figure, panels = Grid([(title, {}) for title, _ in views], 2).panels(margins, shape=0.85)
-    top = min(1.0, 1.1 * np.nanmax([0.01, *(np.nanmax(v.curves.observed.upper) for _, v in views)]))
+    top = min(1.0, 1.1 * max(_highest(view) for _, view in views))
     top = 1.0 if survival and top > 0.4 else max(top * 1.15, 0.05) if top < 0.85 else 1.0
     scale = (
         sentence_case(outcome.survival_name) or "Survival" if survival else "Cumulative incidence"
@@ -50,6 +52,10 @@ def risk_groups_figure(views: Sequence[tuple[str, GroupOutcomes]], outcome: Outc
         axes.set_ylim((1 - top, 1 + 0.01 * top) if survival else (0, top))
         axes.yaxis.set_label_coords(-0.33 / axes.get_position().width / figure.get_figwidth(), 0.5)
     return figure
+
+
+def _highest(view: GroupOutcomes) -> float:
+    return float(np.fmax.reduce(view.curves.observed.upper, axis=None, initial=0.01))
 
 
 def _colours(count: int) -> Sequence[str]:

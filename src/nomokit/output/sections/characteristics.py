@@ -3,31 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.model.predictors import Numeric, Predictor
 from nomokit.output.document.cells import UNKNOWN, decimal, significant
 from nomokit.wording import number
 
 QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
 Summaries = Sequence[Predictor | None]
-
-
-def as_levels(summaries: Summaries) -> Summaries:
-    """A column of only 0 and 1 is counted like a category, as its quartiles would say little."""
-    if not all(isinstance(each, Numeric) and _is_indicator(each) for each in summaries if each):
-        return summaries
-    return [
-        Categorical(
-            each.name, each.two_levels or ("0", "1"), each.title, (1 - each.mean, each.mean)
-        )
-        if isinstance(each, Numeric) and each.mean is not None
-        else None
-        for each in summaries
-    ]
-
-
-def _is_indicator(summary: Numeric) -> bool:
-    """One group may hold only the zeros, or only the ones."""
-    return summary.mean is not None and summary.whole and {*(summary.range or [2])} <= {0, 1}
 
 
 def decimals_for(summaries: Summaries) -> int:

@@ -10,7 +10,7 @@ from nomokit.output.sections.assembly import Part
 from nomokit.output.sections.nomogram import nomogram_part
 from nomokit.output.sections.summary import Summary
 from nomokit.problems import Problem
-from nomokit.spec.drawing import NomogramOptions
+from nomokit.spec.study import StudySpec
 
 
 def verdict_part(summary: Summary, findings: Sequence[Problem]) -> Part:
@@ -20,11 +20,13 @@ def verdict_part(summary: Summary, findings: Sequence[Problem]) -> Part:
 def drawing_part(
     model: Model,
     columns: Columns,
-    options: NomogramOptions,
+    spec: StudySpec,
     candidates: Design | None = None,
     heading: str = "",
 ) -> Part:
     own = {predictor.name: columns[predictor.name] for predictor in model.design.inputs}
-    drawn = nomogram_part(model, own, options, candidates, heading)
+    # The reading error counts patients beyond an axis, of whom a model's own cohort has none.
+    masked = spec.report.mask_below and spec.task != "develop"
+    drawn = nomogram_part(model, None if masked else own, spec.drawing, candidates, heading)
     pictures = [block for block in drawn.section.blocks if isinstance(block, Picture)]
     return Part(drawn.section.title, drawn.section.blocks, drawn.tables, {"nomogram": pictures})

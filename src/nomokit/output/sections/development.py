@@ -59,7 +59,7 @@ def development_bundle(study: Developed, command: str) -> Bundle:
     written, univariable = _methods(study), {"Univariable": study.univariable}
     parts = [
         verdict_part(summary, study.findings),
-        drawing_part(model, study.columns, spec.drawing, study.candidates),
+        drawing_part(model, study.columns, spec, study.candidates),
         _patients(study),
         model_part(model, study.effects, univariable, "Multivariable", study.hazards, caveat),
         performance_part(summary.series, cohorts, outcome, spec.drawing),

@@ -1,5 +1,6 @@
 """The methods, written from what ran."""
 
+import math
 from collections.abc import Sequence
 
 from nomokit.cohort.cohort import Cause, Exclusion
@@ -58,11 +59,12 @@ def on_rows(flow: Flow, patients: Patients, terms: str, sources: References) -> 
 def _on_exclusion(exclusion: Exclusion) -> str:
     size, events = exclusion.patients, exclusion.events
     among = "events unknown" if events is None else count(events, "event")
+    many = "a masked number" if math.isnan(size) else f"{size:,}"
     if exclusion.cause is Cause.NO_OUTCOME:
-        return f"{size:,} had no outcome" + f" (no time for {among})" * bool(events)
+        return f"{many} had no outcome" + f" (no time for {among})" * bool(events)
     if exclusion.cause is Cause.NO_PREDICTOR:
-        return f"{size:,} lacked a predictor ({among})"
-    return f"{size:,} {'was' if size == 1 else 'were'} excluded as “{exclusion.reason}” ({among})"
+        return f"{many} lacked a predictor ({among})"
+    return f"{many} {'was' if size == 1 else 'were'} excluded as “{exclusion.reason}” ({among})"
 
 
 def _on_imputation(patients: Patients, terms: str, sources: References) -> str:

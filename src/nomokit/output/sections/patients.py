@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+import numpy as np
 from pandas import DataFrame
 
 from nomokit.cohort.cohort import Cause
 from nomokit.evaluation.describing import Characteristic, Description, Flow, Group
 from nomokit.model.outcome import Outcome
-from nomokit.model.predictors import Categorical
+from nomokit.model.predictors import Categorical, as_levels
 from nomokit.output.document.cells import UNKNOWN, decimal, duration, p_value, percent, whole
 from nomokit.output.document.structure import Picture, Table
 from nomokit.output.figures.flow import flow_figure
 from nomokit.output.sections.assembly import Part
-from nomokit.output.sections.characteristics import QUARTILES, as_levels, decimals_for, quartiles
+from nomokit.output.sections.characteristics import QUARTILES, decimals_for, quartiles
 from nomokit.output.sections.part import cut_short
 from nomokit.wording import typeset
 
@@ -118,7 +119,7 @@ def _note(described: Description, compared: Sequence[Group], outcome: Outcome, t
 
 
 def _counted(part: float, total: int) -> str:
-    return f"{whole(part)} ({percent(part / total)})" if total else UNKNOWN
+    return f"{whole(part)} ({percent(part / total)})" if total and part >= 0 else UNKNOWN
 
 
 def _rows(row: Characteristic) -> Iterator[list[str]]:
@@ -154,7 +155,7 @@ def _records(described: Description) -> Iterator[dict[str, object]]:
             shared |= {"missing": missing, "smd": row.smd, "p": row.p}
             if isinstance(summary, Categorical):
                 for level, share in zip(summary.levels, summary.shares, strict=True):
-                    yield shared | {"level": level, "count": round(share * known)}
+                    yield shared | {"level": level, "count": np.rint(share * known)}
             elif summary:
                 quantiles = {name: summary.quantile(q) for name, q in QUARTILES.items()}
                 yield shared | quantiles | {"mean": summary.mean, "sd": summary.sd}

@@ -41,9 +41,11 @@ def centres_part(centres: Centres | None, outcome: Outcome) -> Part:
         "Performance in each centre of a model that the whole procedure made without it, with "
         "95% intervals."
     )
+    # A forest plot shows every centre that was pooled, so it cannot hide one.
+    masked = any(math.isnan(part.patients) for part in centres.parts)
     blocks: list[Block] = [
         _table(caption, groups, outcome),
-        *(_forest(centres, m) for m in centres.pooled),
+        *(_forest(centres, m) for m in centres.pooled if not masked),
     ]
     records = [
         {

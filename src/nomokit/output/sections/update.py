@@ -55,9 +55,7 @@ def update_bundle(study: Updated, command: str) -> Bundle:
     )
     parts = [
         verdict_part(summary, study.findings),
-        drawing_part(
-            study.model, before.patients.completed[0], spec.drawing, heading=_UPDATED * changed
-        ),
+        drawing_part(study.model, before.patients.completed[0], spec, heading=_UPDATED * changed),
         _update_part(study),
         replace(sources_part("The original model", [before]), tables={}),
         patients_part([before.flow], described, outcome),

@@ -51,7 +51,7 @@ def validation_bundle(study: Validations, command: str) -> Bundle:
         subgroups_part({label: test.subgroups for label, test in tests.items()}, outcome),
         transport.refit_part(tests),
         sources_part("The model", study.each),
-        *([drawing_part(model, first.patients.completed[0], spec.drawing)] if model else []),
+        *([drawing_part(model, first.patients.completed[0], spec)] if model else []),
         extras_part(series, study.comparisons, {}, study.inflation, outcome),
         methods_part(written, command, spec.analysis.seed),
     ]

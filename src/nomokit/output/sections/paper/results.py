@@ -44,6 +44,7 @@ def size(group: Group, outcome: Outcome) -> str:
 def analysed(flow: Flow, outcome: Outcome) -> str:
     left = flow.read - flow.used.patients
     after = f", after {left:,} of {count(flow.read, 'record')} had been excluded," * bool(left)
+    after = ", after some records had been excluded," if math.isnan(left) else after
     return f"The {flow.name} cohort{after} had {size(flow.used, outcome)}"
 
 

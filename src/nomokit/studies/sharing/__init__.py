@@ -1,0 +1,1 @@
+"""A finished study, as its published files may tell it."""

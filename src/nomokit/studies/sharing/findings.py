@@ -1,0 +1,64 @@
+"""Findings as a report words them. The run's own findings keep every detail."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nomokit.cohort.replaced import REPLACED
+from nomokit.evaluation.grading import Aspect
+from nomokit.evaluation.testing import NO_RISK
+from nomokit.problems import Problem, note
+
+_COUNT_NO_FEW = {
+    *(f"poor-{aspect}" for aspect in Aspect),
+    *(NO_RISK, REPLACED, "auxiliary-unused", "backward-discrimination", "censoring-by-risk"),
+    *("centres-unpooled", "codes-as-category", "column-names-other-unit", "column-unprepared"),
+    *("comparator-absent", "comparator-lacks-horizon", "decimal-commas-read", "default-horizon"),
+    *("encoding-guessed", "few-events", "fewer-knots", "follow-up-cut", "follow-up-differs"),
+    *("input-changed", "knots-placed", "label-without-column", "labelled-codes-as-numbers"),
+    *("left-out-of-dot", "level-like-date", "level-spellings-merged", "near-perfect"),
+    *("negative-slope", "no-refit", "no-resamples", "non-proportional-hazards", "not-described"),
+    *("nothing-selected", "one-risk", "own-patients", "sample-size", "serial-number-as-predictor"),
+    *("sheet-chosen", "shift-accepted", "steps-skipped", "term-left-out", "times-converted"),
+    *("unusual-resamples", "value-never-held"),
+}
+"""These count no patients but a cohort's totals. Any other code, a new one too, is reworded."""
+_GISTS = {
+    "centres-unscored": "Some centres were fitted on but not scored",
+    "certain-risks": "Some patients have a risk of exactly 0 or 1",
+    "detached-values": "Some values look like codes or slips, and were accepted as they are",
+    "exclusion-by-outcome": "Who was left out depends on the outcome, which may bias every risk",
+    "far-values": "Some values lie far from the others",
+    "few-at-horizon": "Few patients reached a horizon, so results there are unreliable",
+    "few-drive-term": "An effect rests on a few patients with extreme values",
+    "imputed": "Missing predictors were imputed, which assumes that they are missing at random",
+    "level-only-held-out": "Some held-out patients have a level that the model lacks",
+    "no-centre": "Patients with no centre were never left out",
+    "outcome-missing": "Rows with no outcome were left out",
+    "outside-range": "Some patients lie outside the model's range, so their risks are extrapolated",
+    "patients-repeated": "Some patients have several rows, which makes intervals too narrow",
+    "read-as-missing": "Some cells were read as missing",
+    "rows-filtered": "A filter left out some rows",
+    "rows-repeated": "Some rows are repeated, which makes intervals too narrow",
+    "separation": "An ordinary estimate was infinite (separation), so the fit is penalised",
+}
+
+
+def as_published(findings: Sequence[Problem], mask_below: int | None) -> tuple[Problem, ...]:
+    worded = tuple(replace(each, message=each.published or each.message) for each in findings)
+    if mask_below is None:
+        return worded
+    said = (
+        f"Counts of patients from 1 to {mask_below - 1} are masked, with others that would give "
+        "them back. A dash or an empty cell stands for each, and figures that rest on them are "
+        "left out, as is any cut-off that has one."
+    )
+    masked = (_masked(each) for each in worded if each.code != "outcome-read")
+    return (*masked, note(said, code="counts-masked", option="mask_below"))
+
+
+def _masked(finding: Problem) -> Problem:
+    if finding.code in _COUNT_NO_FEW:
+        return finding
+    gist = _GISTS.get(finding.code, f"The run reported {finding.code!r}")
+    column = f" (column {finding.column!r})" * bool(finding.column)
+    return replace(finding, message=f"{gist}{column}. The details are masked.", rows=())
