@@ -1,7 +1,7 @@
 """What a run noticed or stopped at, as a value that a program or a screen can act on."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NotRequired, SupportsInt, TypedDict, Unpack
 
@@ -32,7 +32,8 @@ class Problem:
 
     `option` is the key concerned. `rows` are the first concerned, as the file numbers them.
     `caveat` is what those who use the model must be told of it, with no advice to its author.
-    `published` stands in reports for a message that quotes a patient's cell.
+    `published` stands in reports for a message that quotes a patient's cell. `whose` names the
+    cohort or comparator concerned, where a study has several.
     """
 
     code: str
@@ -44,11 +45,16 @@ class Problem:
     rows: tuple[int, ...] = ()
     caveat: str = ""
     published: str = ""
+    whose: str = ""
 
     @property
     def serious(self) -> bool:
         """Whether it leads the summary and the report."""
         return self.severity is not Severity.NOTE
+
+    def of(self, whose: str) -> "Problem":
+        """The problem, led by the name of its cohort or comparator."""
+        return replace(self, message=f"{whose}: {self.message}", whose=whose)
 
 
 class Details(TypedDict):

@@ -20,7 +20,7 @@ FAULTS = [
     ({"age": np.inf}, "age is 'inf', which is not a usable number"),
     ({"psa": 0}, "log(psa) has no value"),
     ({"cores": 0}, "psa / cores has no value"),
-    ({"age": 95}, "age is outside the model's range (31 to 84)"),
+    ({"age": 95}, "age is outside the model's range (30 to 85)"),
     ({"age": "NA", "smoker": ""}, "age is missing; smoker is missing"),
 ]
 

@@ -142,7 +142,7 @@ def test_a_milder_case_mix_is_not_another_unit():
 
 def test_single_values_outside_the_range_are_noted():
     cohort = validated(with_cells(patients(), "age", {0: 95}))
-    assert "'age' lies outside the model's range (31 to 84) in 1 of 120" in said(cohort)
+    assert "'age' lies outside the model's range (30 to 85) in 1 of 120" in said(cohort)
     assert not flagged(cohort)
 
 

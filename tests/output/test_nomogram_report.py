@@ -3,9 +3,9 @@ import pytest
 from awkward_models import stated_model, two_lines
 from random_models import KINDS, random_model
 
-from nomokit.nomography.groups import as_asked
 from nomokit.errors import OptionError
 from nomokit.model.predictors import Numeric
+from nomokit.nomography.groups import as_asked
 from nomokit.output.document.structure import Paragraph, Picture, Table
 from nomokit.output.sections.nomogram import nomogram_part
 from nomokit.spec.drawing import NomogramOptions

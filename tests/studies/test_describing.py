@@ -19,9 +19,8 @@ def table():
 def test_numbers(table):
     row = table.query("predictor == 'marker' and group == 'Event'").iloc[0]
     events, others = (PATIENTS.marker[PATIENTS.y == y] for y in (1, 0))
-    assert [row.q1, row["median"], row.q3] == pytest.approx(
-        list(events.quantile([0.25, 0.5, 0.75]))
-    )
+    # A group this small has its quartiles rounded.
+    assert [row.q1, row["median"], row.q3] == list(events.quantile([0.25, 0.5, 0.75]).round(1))
     assert row.missing == events.isna().sum()
     assert row.smd == pytest.approx(
         abs(events.mean() - others.mean()) / np.sqrt((events.var() + others.var()) / 2)

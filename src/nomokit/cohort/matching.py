@@ -17,6 +17,7 @@ from nomokit.model.terms import Basis
 from nomokit.problems import Problem, Remedy
 from nomokit.tables.categories import shown_texts
 from nomokit.tables.numbers import Numbers, missing_note, read_numbers
+from nomokit.tables.remarks import remark_doubts
 from nomokit.tables.remedies import as_missing
 from nomokit.tables.spelling import SIDES, TRUTH, synonyms_for, value_key
 from nomokit.tables.table import Column, Table
@@ -34,6 +35,15 @@ class Matched:
     unfit: Bools
     findings: tuple[Problem, ...]
     numbers: Numbers | None = None
+
+    @property
+    def remarks(self) -> tuple[Problem, ...]:
+        """Unseen levels that read like remarks, which no remedy should spell out."""
+        if self.numbers is not None or not self.unfit.any():
+            return ()
+        return remark_doubts(
+            self.column, shown_texts(self.column.take(np.flatnonzero(~self.unfit)))
+        )
 
     def checked(self) -> Floats:
         """The values, if every cell fits or is missing."""

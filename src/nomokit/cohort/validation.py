@@ -9,6 +9,7 @@ from nomokit.cohort.audit import repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.described import with_any_described, with_described
+from nomokit.cohort.doubts import settled
 from nomokit.cohort.far_values import far_values
 from nomokit.cohort.follow_up import FollowUp, for_horizons, in_unit, read_follow_up, unit_named
 from nomokit.cohort.mapping import NameMap, mapped_first, read_map
@@ -294,6 +295,7 @@ def _for_model(
 ) -> Cohort:
     table, design = observed.table, model.design
     matched = match_inputs(table, design.inputs, names)
+    settled([doubt for each in matched for doubt in each.remarks], options.accept)
     inputs = [Typed(each.predictor, each.checked(), each.findings) for each in matched]
     columns = {each.predictor.name: each.values for each in inputs}
     for subject, name, rows in without_value(design, columns):

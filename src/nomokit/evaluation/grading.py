@@ -67,8 +67,13 @@ class Grades:
         return next((each for each in self.faults if each.aspect is aspect), None)
 
 
-def graded(judged: Assessment, groups: GroupOutcomes | None, outcome: Outcome) -> Grades:
-    """Discrimination goes by the last horizon, and calibration by its worst check at any."""
+def graded(
+    judged: Assessment, groups: GroupOutcomes | None, outcome: Outcome, masked: bool
+) -> Grades:
+    """Discrimination goes by the last horizon, and calibration by its worst check at any.
+
+    Where counts are `masked`, no group's observed risk is quoted, as it could give one back.
+    """
     headline = family_of(outcome).headline
     found = judged.estimate(headline) or Estimate(math.nan)
     ranking = discrimination_grade(found)
@@ -79,7 +84,7 @@ def graded(judged: Assessment, groups: GroupOutcomes | None, outcome: Outcome) -
     calibration = None
     if judged.role is not Role.APPARENT and judged.horizons[-1].calibration:
         checks = [each for at in judged.horizons for each in _at_horizon(judged, at, outcome)]
-        checks += _in_groups(groups, judged, outcome) if groups else []
+        checks += _in_groups(groups, judged, outcome, masked) if groups else []
         calibration, faults = max(each.grade for each in checks), faults + checks
     worst_first = sorted((each for each in faults if each.grade), reverse=True)
     return Grades(ranking, calibration, tuple(worst_first))
@@ -153,7 +158,9 @@ def _way(grade: Grade, found: str, either: str) -> str:
     return f"may be {either}" if grade is Grade.UNCERTAIN else f"are {found}"
 
 
-def _in_groups(found: GroupOutcomes, judged: Assessment, outcome: Outcome) -> Iterator[Fault]:
+def _in_groups(
+    found: GroupOutcomes, judged: Assessment, outcome: Outcome, masked: bool
+) -> Iterator[Fault]:
     """A group counts if its interval excludes its predicted risk.
 
     It is poor only if that holds when the interval is widened for the number of groups.
@@ -176,7 +183,8 @@ def _in_groups(found: GroupOutcomes, judged: Assessment, outcome: Outcome) -> It
                 Check.GROUP,
                 grade,
                 ratio,
-                f"it {way} the risk{when} of the {group_title(name)} ({figures})",
+                f"it {way} the risk{when} of the {group_title(name)}"
+                + f" ({figures})" * (not masked),
             )
 
 

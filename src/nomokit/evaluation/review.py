@@ -53,7 +53,7 @@ def review(
     own = judged.role in (Role.APPARENT, Role.CORRECTED)
     asked = "hosmer-lemeshow" in spec.report.extras
     return Review(
-        graded(judged, outcomes, patients.cohort.outcome),
+        graded(judged, outcomes, patients.cohort.outcome, masked=bool(spec.report.mask_below)),
         outcomes,
         auc_over_time(patients, predictions, horizons),
         hosmer_lemeshow(patients, predictions, horizons, own) if asked else (),

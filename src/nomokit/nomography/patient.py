@@ -51,7 +51,12 @@ def typical_value(predictor: Predictor) -> float | None:
 
 def is_summarised(design: Design) -> bool:
     """Whether the model knows how its patients were spread, which a typed one seldom does."""
-    return any(p.shares if isinstance(p, Categorical) else p.quantiles for p in design.predictors)
+    return any(map(is_known, design.predictors))
+
+
+def is_known(predictor: Predictor) -> bool:
+    """Whether the model has this predictor's shares or quantiles."""
+    return bool(predictor.shares if isinstance(predictor, Categorical) else predictor.quantiles)
 
 
 def worked_patient(

@@ -88,9 +88,7 @@ def _about(external: External, problem: Problem) -> Problem:
     remedies = tuple(each for each in problem.remedies if {*each.sets, *each.adds} <= safe)
     advice = " Give such keys for this cohort alone, under [[external]] in a study file."
     advice *= len(remedies) < len(problem.remedies)
-    return replace(
-        problem, message=f"{external.name}: {problem.message}{advice}", remedies=remedies
-    )
+    return replace(problem, message=problem.message + advice, remedies=remedies).of(external.name)
 
 
 def held_out(held: Cohort, designs: Sequence[Design], rivals: Sequence[Cohort]) -> Others:
@@ -151,7 +149,7 @@ def tested_on(
     ]
     first, *scored = score_together(entries, model.horizons, spec, plan)
     found = validation_of(entries[0], first, spec, [r.stage for r in rivals if r.stage])
-    findings = [replace(f, message=f"{own.name}: {f.message}") for f in gaps.findings]
+    findings = [f.of(own.name) for f in gaps.findings]
     if absent := [r.name for r, cohort in zip(rivals, others.rivals, strict=True) if not cohort]:
         said = f"{own.name} lacks the columns for {listing(absent)}, so it was not compared there."
         findings.append(note(said, code="comparator-absent", option="versus"))

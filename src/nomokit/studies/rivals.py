@@ -160,9 +160,7 @@ def judge_rivals(
                 internal=internal,
                 review=review_internal(internal, spec, None),
                 comparison=Comparison(spec.model_name, name, own.honest, gaps, further),
-                findings=tuple(
-                    replace(f, message=f"{name}: {f.message}", remedies=()) for f in findings
-                ),
+                findings=tuple(replace(f.of(name), remedies=()) for f in findings),
             )
         )
     return rivals

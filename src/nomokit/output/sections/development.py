@@ -26,6 +26,7 @@ from nomokit.output.sections.summary import development_summary
 from nomokit.output.sections.verdict import RULES
 from nomokit.studies.develop import Developed
 from nomokit.studies.rivals import Rival
+from nomokit.studies.sharing.findings import on_masking
 from nomokit.wording import count, listing, sentence_case
 
 _IGNORED = (
@@ -124,7 +125,7 @@ def _methods(study: Developed) -> Methods:
     ]
     thirds = "to divide the development patients about equally, at whole numbers of total points"
     topics = {
-        "Patients": patients,
+        "Patients": [*patients, on_masking(spec.report.mask_below)],
         "Outcome and predictors": [
             methods.on_outcome(model.outcome, model.horizons),
             methods.on_terms(study.candidates),

@@ -11,7 +11,7 @@ from nomokit.errors import LimitError, ModelError, OptionError
 from nomokit.model.design import Design
 from nomokit.model.model import Model
 from nomokit.nomography.chart import Chart, check_size
-from nomokit.nomography.patient import TYPICAL, WorkedPatient, worked_patient
+from nomokit.nomography.patient import TYPICAL, WorkedPatient, is_known, worked_patient
 from nomokit.nomography.points import PointsScale, required_scale
 from nomokit.nomography.reading import (
     MOST_PATIENTS,
@@ -106,7 +106,9 @@ def _caption(model: Model, patient: WorkedPatient | None) -> str:
     if model.risk_horizons:
         caption += " Find the sum under Total points, and read straight down."
     if patient is not None and patient.typical:
-        caption += " The dots follow a made-up patient of median values and commonest levels."
+        usual = all(is_known(each) for each in model.design.predictors)
+        values = " of median values and commonest levels" * usual
+        caption += f" The dots follow a made-up patient{values}."
     elif patient is not None:
         caption += " The dots follow the worked patient."
     return caption

@@ -24,6 +24,7 @@ from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.subgroups import subgroups_part
 from nomokit.output.sections.summary import validation_summary
 from nomokit.output.sections.verdict import RULES, named
+from nomokit.studies.sharing.findings import on_masking
 from nomokit.studies.validate import Validations
 from nomokit.wording import listing
 
@@ -92,7 +93,8 @@ def on_patients(study: Validations, sources: References) -> dict[str, list[str]]
         said.append(f"Patients were scored by {listing(models)}, unchanged.")
     if columns := [f"“{each.label}”" for each in study.each if not each.model]:
         said.append(f"Risks in {listing(columns)} were taken as the table gave them.")
-    return {"Patients": [rows], "Outcome and predictors": said}
+    masks = on_masking(study.spec.report.mask_below)
+    return {"Patients": [rows, masks], "Outcome and predictors": said}
 
 
 def _methods(study: Validations) -> Methods:

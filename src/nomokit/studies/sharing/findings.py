@@ -30,7 +30,9 @@ _GISTS = {
     "far-values": "Some values lie far from the others",
     "few-at-horizon": "Few patients reached a horizon, so results there are unreliable",
     "few-drive-term": "An effect rests on a few patients with extreme values",
+    "filter-undecided": "Rows that a filter could not judge were left out",
     "imputed": "Missing predictors were imputed, which assumes that they are missing at random",
+    "incomplete-dropped": "Patients who lack a predictor were left out",
     "level-only-held-out": "Some held-out patients have a level that the model lacks",
     "no-centre": "Patients with no centre were never left out",
     "outcome-missing": "Rows with no outcome were left out",
@@ -44,16 +46,27 @@ _GISTS = {
 
 
 def as_published(findings: Sequence[Problem], mask_below: int | None) -> tuple[Problem, ...]:
-    worded = tuple(replace(each, message=each.published or each.message) for each in findings)
+    worded = tuple(_saying(each, each.published) if each.published else each for each in findings)
     if mask_below is None:
         return worded
-    said = (
-        f"Counts of patients from 1 to {mask_below - 1} are masked, with others that would give "
-        "them back. A dash or an empty cell stands for each, and figures that rest on them are "
-        "left out, as is any cut-off that has one."
-    )
     masked = (_masked(each) for each in worded if each.code != "outcome-read")
-    return (*masked, note(said, code="counts-masked", option="mask_below"))
+    return (*masked, note(on_masking(mask_below), code="counts-masked", option="mask_below"))
+
+
+def on_masking(limit: int | None) -> str:
+    """What a reader must know of the masks; empty if there are none."""
+    if limit is None:
+        return ""
+    return (
+        f"Counts of patients under {limit} are masked, but for zero, with others that would give "
+        "them back. A dash or a blank stands for each. Figures that rest on them are left out, as "
+        "is any cut-off that has one."
+    )
+
+
+def _saying(finding: Problem, message: str) -> Problem:
+    restated = replace(finding, message=message)
+    return restated.of(finding.whose) if finding.whose else restated
 
 
 def _masked(finding: Problem) -> Problem:
@@ -61,4 +74,4 @@ def _masked(finding: Problem) -> Problem:
         return finding
     gist = _GISTS.get(finding.code, f"The run reported {finding.code!r}")
     column = f" (column {finding.column!r})" * bool(finding.column)
-    return replace(finding, message=f"{gist}{column}. The details are masked.", rows=())
+    return _saying(finding, f"{gist}{column}. The details are masked.")

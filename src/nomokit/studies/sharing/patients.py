@@ -16,7 +16,7 @@ from nomokit.studies.sharing.mask import HIDDEN, Mask
 from nomokit.studies.sharing.model import has_small_level, without_shares
 
 Rare: TypeAlias = Mapping[str, frozenset[str | None]]
-"""By column, the levels that every table must hide. None stands for the missing values."""
+"""By described column, the levels that every table must hide. None stands for its gaps."""
 
 
 def masked_flow(flow: Flow, mask: Mask) -> Flow:
@@ -49,8 +49,7 @@ def rare_levels(columns: Iterable[tuple[Description, int]], mask: Mask) -> Rare:
     # Twice, so that a level hidden for a later cohort is covered in the earlier ones too.
     for row, at in pairs * 2:
         had = found.get(row.predictor.name, frozenset())
-        if hidden := had | _to_hide(row, [at], mask, had):
-            found[row.predictor.name] = hidden
+        found[row.predictor.name] = _to_hide(row, [at], mask, had)
     return found
 
 
@@ -116,7 +115,7 @@ def masked_contrasts(found: Sequence[Contrast], mask: Mask, rare: Rare) -> tuple
             level=replace(each.level, patients=HIDDEN),
             reference=replace(each.reference, patients=HIDDEN),
         )
-        if each.predictor in few or each.predictor in rare
+        if each.predictor in few or rare.get(each.predictor)
         else each
         for each in found
     )
@@ -126,7 +125,7 @@ def masked_shifts(test: Validation, mask: Mask, rare: Rare) -> tuple[Shift, ...]
     developed_on = (test.model.origin.patients if test.model else None) or 0
 
     def masked(shift: Shift) -> Shift:
-        known, listed = len(test.cohort) - shift.missing, shift.local.name in rare
+        known, listed = len(test.cohort) - shift.missing, rare.get(shift.local.name)
         if mask.any_small(shift.outside * known):
             shift = replace(shift, outside=HIDDEN)
         if listed or mask.any_small(shift.missing):

@@ -1,6 +1,6 @@
 """Masks for the counts behind a model's performance."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -16,6 +16,7 @@ from nomokit.metrics.decisions import Cutoff
 from nomokit.metrics.estimate import Band
 from nomokit.spec.section import leave_out
 from nomokit.studies.sharing.mask import HIDDEN, Mask
+from nomokit.studies.sharing.patients import Rare
 
 
 def refuse_small_totals(judged: Assessment, mask: Mask) -> None:
@@ -31,9 +32,7 @@ def refuse_small_totals(judged: Assessment, mask: Mask) -> None:
         )
 
 
-def masked_subgroups(
-    parts: Sequence[Subgroup], mask: Mask, rare: Collection[str]
-) -> tuple[Subgroup, ...]:
+def masked_subgroups(parts: Sequence[Subgroup], mask: Mask, rare: Rare) -> tuple[Subgroup, ...]:
     """A hidden subgroup loses its figures too, from which its size could be worked out."""
     masked = []
     for name, group in groupby(parts, lambda part: part.grouping):
@@ -41,8 +40,10 @@ def masked_subgroups(
         hidden = _covering_splits([p.patients for p in own], [p.events for p in own], mask)
         for part, hide in zip(own, hidden, strict=True):
             if hide:
-                masked.append(Subgroup(name, part.level, HIDDEN, HIDDEN, reason="it is masked"))
-            elif name in rare or hidden.any():
+                masked.append(
+                    Subgroup(name, part.level, HIDDEN, HIDDEN, reason="its counts are masked")
+                )
+            elif rare.get(name) or (name in rare and hidden.any()):
                 # The table of patients may have hidden other levels of this column.
                 masked.append(replace(part, patients=HIDDEN, events=HIDDEN))
             else:

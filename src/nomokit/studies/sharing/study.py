@@ -63,6 +63,11 @@ def _masked(part: Any, mask: Mask, rare: patients.Rare) -> Any:
             return replace(part, patients=HIDDEN)
         case (Contrast(), *_):
             return patients.masked_contrasts(part, mask, rare)
+    return _masked_performance(part, mask, rare)
+
+
+def _masked_performance(part: Any, mask: Mask, rare: patients.Rare) -> Any:
+    match part:
         case (Subgroup(), *_):
             return performance.masked_subgroups(part, mask, rare)
         case Assessment():
@@ -72,7 +77,7 @@ def _masked(part: Any, mask: Mask, rare: patients.Rare) -> Any:
         case GroupOutcomes():
             return performance.masked_groups(part, mask)
         case Model():
-            return masked_model(part, mask, rare)
+            return masked_model(part, mask, [name for name, levels in rare.items() if levels])
     return part
 
 
