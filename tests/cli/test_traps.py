@@ -72,7 +72,12 @@ STOPS = {
     "a worked patient's wrong level": (P, "y ~ stage", {"patient": "stage=V"}, "'V'"),
 }
 FLAGS = {
-    "a sentinel": (P.assign(age=P.age.mask(P.index < 4, 999)), "y ~ age", {"accept": "age"}, "999"),
+    "a sentinel": (
+        P.assign(age=P.age.mask(P.index < 4, 999)),
+        "y ~ age",
+        {"accept": "age"},
+        "far from its other values",
+    ),
     "a nearly perfect predictor": (P.assign(k=P.y + P.a / 4), "y ~ age + k", {}, "nearly perfect"),
     "identical rows": (pd.concat([P, P.head(60)]), "y ~ age + psa + a", {}, "repeated exactly"),
     "separation": (P.assign(y=P.y.mask(P.stage == "IV", 0)), "y ~ stage", {}, "penalised fit"),

@@ -91,6 +91,14 @@ def test_a_masked_model_gives_the_same_risks_and_intervals_with_no_share_in_its_
     assert both[1].model.value.centre[2:] == (0, 0, 0, 0)
 
 
+def test_masked_and_plain_validations_pool_as_one_model(both, tmp_path):
+    folders = [tmp_path / "plain", tmp_path / "masked"]
+    for seed, (folder, limit) in enumerate(zip(folders, (None, 11), strict=True), 2):
+        cohort(seed).to_csv(table := tmp_path / f"{seed}.csv", index=False)
+        nk.validate(both[0].model, table, mask_below=limit, progress=False).save(folder)
+    assert nk.pool(folders).studies.model.nunique() == 1
+
+
 def test_the_user_still_gets_the_details(both):
     assert both[1].findings == both[0].findings
 

@@ -51,4 +51,5 @@ def _model_numbers(table: Rows, folder: Path | None) -> Hashable:
     if not (table.one_model and table.studies and folder and (folder / "model.json").is_file()):
         return None
     model = read_model(folder / "model.json")
-    return model.coefficients, model.constant, model.baseline and model.baseline.offsets
+    # Masking moves a model's centre and constant, and leaves its intercept but for rounding.
+    return model.coefficients, round(model.intercept, 8), model.baseline and model.baseline.offsets

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Grain:
             step = max(step, _power_below(value - self.upper_quartile, -1))
         if not self.signed:
             step = min(step, _power_below(value))
-        return _multiple(value, step, ROUND_HALF_EVEN)
+        return round(value, -round(math.log10(step))) + 0.0
 
     def rising(self, values: Sequence[float]) -> tuple[float, ...]:
         return tuple(np.maximum.accumulate([self.rounded(each) for each in values]).tolist())
