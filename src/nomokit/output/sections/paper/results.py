@@ -135,7 +135,9 @@ def on_groups(main: Sequence[Series], outcome: Outcome, shown: str) -> list[str]
     ]
     for judged, found in views:
         risks = [found.observed_at(-1, at).value for at in range(len(names))]
-        texts = ["unknown" if math.isnan(risk) else cells.percent(risk) for risk in risks]
+        lacking = np.where(np.isnan(found.curves.events), "masked", "unknown").tolist()
+        pairs = zip(risks, lacking, strict=True)
+        texts = [why if math.isnan(risk) else cells.percent(risk) for risk, why in pairs]
         asides = [f"{family.group_test}, {cells.p_clause(found.test.p)}"] * bool(found.test.df)
         if found.ratios[0].value == 1 and np.isfinite(top := found.ratios[-1].value):
             versus = (
