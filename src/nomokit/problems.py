@@ -1,7 +1,7 @@
 """What a run noticed or stopped at, as a value that a program or a screen can act on."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NotRequired, SupportsInt, TypedDict, Unpack
 
@@ -32,6 +32,8 @@ class Problem:
 
     `option` is the key concerned. `rows` are the first concerned, as the file numbers them.
     `caveat` is what those who use the model must be told of it, with no advice to its author.
+    `published` stands in reports for a message that quotes a patient's cell. `whose` names the
+    cohort or comparator concerned, where a study has several.
     """
 
     code: str
@@ -42,11 +44,17 @@ class Problem:
     column: str | None = None
     rows: tuple[int, ...] = ()
     caveat: str = ""
+    published: str = ""
+    whose: str = ""
 
     @property
     def serious(self) -> bool:
         """Whether it leads the summary and the report."""
         return self.severity is not Severity.NOTE
+
+    def of(self, whose: str) -> "Problem":
+        """The problem, led by the name of its cohort or comparator."""
+        return replace(self, message=f"{whose}: {self.message}", whose=whose)
 
 
 class Details(TypedDict):
@@ -58,6 +66,7 @@ class Details(TypedDict):
     column: NotRequired[str | None]
     rows: NotRequired[Iterable[SupportsInt]]
     caveat: NotRequired[str]
+    published: NotRequired[str]
 
 
 def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Problem:
@@ -71,6 +80,7 @@ def problem(severity: Severity, message: str, **details: Unpack[Details]) -> Pro
         details.get("column"),
         tuple(int(row) for _, row in rows),
         details.get("caveat", ""),
+        details.get("published", ""),
     )
 
 

@@ -9,6 +9,7 @@ from nomokit.cohort.audit import repeated_patients
 from nomokit.cohort.candidates import read_auxiliaries
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.described import with_any_described, with_described
+from nomokit.cohort.doubts import settled
 from nomokit.cohort.far_values import far_values
 from nomokit.cohort.follow_up import FollowUp, for_horizons, in_unit, read_follow_up, unit_named
 from nomokit.cohort.mapping import NameMap, mapped_first, read_map
@@ -20,6 +21,7 @@ from nomokit.cohort.shift import scale_findings
 from nomokit.cohort.status import Coding
 from nomokit.errors import DataError, OptionError
 from nomokit.expressions import parse
+from nomokit.model.coarsening import longest_time
 from nomokit.model.formula import Response
 from nomokit.model.model import Model
 from nomokit.model.outcome import DAYS_IN, Outcome, TimeUnit
@@ -58,7 +60,7 @@ def validation_cohorts(
         else _for_model(observed, model, names, options, groupings)
         for model in models
     )
-    return with_described(first, observed.table, described), *others
+    return with_described(first, observed.table, described, options.accept), *others
 
 
 def external_cohorts(
@@ -79,7 +81,7 @@ def external_cohorts(
         for model in models[1:]
     ]
     theirs = {each.name: names.column_for(each.name) for each in described}
-    return with_any_described(own, table, theirs), others
+    return with_any_described(own, table, theirs, options.accept), others
 
 
 def cohort_beside(observed: KnownOutcomes, model: Model, options: CohortOptions) -> Cohort:
@@ -293,6 +295,7 @@ def _for_model(
 ) -> Cohort:
     table, design = observed.table, model.design
     matched = match_inputs(table, design.inputs, names)
+    settled([doubt for each in matched for doubt in each.remarks], options.accept)
     inputs = [Typed(each.predictor, each.checked(), each.findings) for each in matched]
     columns = {each.predictor.name: each.values for each in inputs}
     for subject, name, rows in without_value(design, columns):
@@ -342,7 +345,7 @@ def _follow_up_flags(observed: KnownOutcomes, model: Model) -> tuple[Problem, ..
         return ()
     if ours.time_unit and theirs.time_unit:
         developed *= DAYS_IN[theirs.time_unit] / DAYS_IN[ours.time_unit]
-    longest = float(observed.time.max())
+    longest = longest_time(observed.time)
     if developed / _FOLLOW_UP_FACTOR <= longest <= developed * _FOLLOW_UP_FACTOR:
         return ()
     here, there = (ours.span(float(number(time, 3))) for time in (longest, developed))

@@ -1,5 +1,6 @@
 """What a model asks about a patient, and what it saw in development."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -56,8 +57,9 @@ class Numeric:
 
     def summarised(self, values: Floats) -> "Numeric":
         """This predictor with the range and spread of `values`, missing ones aside."""
-        ordered = np.sort(values)
-        ordered = ordered[: np.searchsorted(ordered, np.inf)]
+        return self.summarised_in_order(sorted_known(values))
+
+    def summarised_in_order(self, ordered: Floats) -> "Numeric":
         return replace(
             self,
             range=(float(ordered[0]), float(ordered[-1])),
@@ -102,9 +104,34 @@ class Categorical:
 Predictor: TypeAlias = Numeric | Categorical
 
 
+def as_levels(summaries: Sequence[Predictor | None]) -> Sequence[Predictor | None]:
+    """A column of only 0 and 1 is counted like a category, as its quartiles would say little."""
+    if not all(isinstance(each, Numeric) and _is_indicator(each) for each in summaries if each):
+        return summaries
+    return [
+        Categorical(
+            each.name, each.two_levels or ("0", "1"), each.title, (1 - each.mean, each.mean)
+        )
+        if isinstance(each, Numeric) and each.mean is not None
+        else None
+        for each in summaries
+    ]
+
+
+def _is_indicator(summary: Numeric) -> bool:
+    """One group may hold only the zeros, or only the ones."""
+    return summary.mean is not None and summary.whole and {*(summary.range or [2])} <= {0, 1}
+
+
 def _title(predictor: Predictor) -> str:
     """The label, or else the name, with the unit if there is one."""
     return (predictor.label or predictor.name) + (f" ({predictor.unit})" if predictor.unit else "")
+
+
+def sorted_known(values: Floats) -> Floats:
+    """The values in order, less the missing ones."""
+    ordered = np.sort(values)
+    return ordered[: np.searchsorted(ordered, np.inf)]
 
 
 def sorted_quantiles(ordered: Floats, levels: Floats) -> Floats:

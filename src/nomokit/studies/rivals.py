@@ -117,7 +117,8 @@ def _evened(design: Design, cohort: Cohort) -> Design:
     if not isinstance(score, Numeric) or not score.sd:
         return design
     standard: Floats = (cohort.columns[score.name] - (score.mean or 0)) / score.sd
-    values, place = np.unique(score.quantiles, return_inverse=True)
+    exact = score.summarised(cohort.columns[score.name])
+    values, place = np.unique(exact.quantiles, return_inverse=True)
     if len(values) < 3 or abs(np.nanmean(standard**3)) < _SKEWED:
         return design
     heights = ndtri(np.bincount(place, QUANTILE_LEVELS) / np.bincount(place))
@@ -159,9 +160,7 @@ def judge_rivals(
                 internal=internal,
                 review=review_internal(internal, spec, None),
                 comparison=Comparison(spec.model_name, name, own.honest, gaps, further),
-                findings=tuple(
-                    replace(f, message=f"{name}: {f.message}", remedies=()) for f in findings
-                ),
+                findings=tuple(replace(f.of(name), remedies=()) for f in findings),
             )
         )
     return rivals

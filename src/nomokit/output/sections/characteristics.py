@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from nomokit.model.predictors import Categorical, Numeric, Predictor
+from nomokit.model.predictors import Numeric, Predictor
 from nomokit.output.document.cells import UNKNOWN, decimal, significant
 from nomokit.wording import number
 
@@ -11,33 +11,16 @@ QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
 Summaries = Sequence[Predictor | None]
 
 
-def as_levels(summaries: Summaries) -> Summaries:
-    """A column of only 0 and 1 is counted like a category, as its quartiles would say little."""
-    if not all(isinstance(each, Numeric) and _is_indicator(each) for each in summaries if each):
-        return summaries
-    return [
-        Categorical(
-            each.name, each.two_levels or ("0", "1"), each.title, (1 - each.mean, each.mean)
-        )
-        if isinstance(each, Numeric) and each.mean is not None
-        else None
-        for each in summaries
-    ]
-
-
-def _is_indicator(summary: Numeric) -> bool:
-    """One group may hold only the zeros, or only the ones."""
-    return summary.mean is not None and summary.whole and {*(summary.range or [2])} <= {0, 1}
-
-
 def decimals_for(summaries: Summaries) -> int:
-    """Enough to show the spread to two or three digits; none where every quartile is whole."""
+    """Enough to show the spread to two or three digits; no more than the quartiles have."""
     numeric = [each for each in summaries if isinstance(each, Numeric) and each.quantiles]
     values = [[each.quantile(level) or 0.0 for level in QUARTILES.values()] for each in numeric]
-    if all(value == round(value) for three in values for value in three):
+    if not values:
         return 0
     narrowest = min(high - low or abs(middle) or 1 for low, middle, high in values)
-    return max(1 - math.floor(math.log10(narrowest / 2)), 0)
+    most = max(1 - math.floor(math.log10(narrowest / 2)), 0)
+    every = [value for three in values for value in three]
+    return next((n for n in range(most) if all(v == round(v, n) for v in every)), most)
 
 
 def quartiles(summary: Predictor | None, places: int) -> str:

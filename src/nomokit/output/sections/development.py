@@ -26,6 +26,7 @@ from nomokit.output.sections.summary import development_summary
 from nomokit.output.sections.verdict import RULES
 from nomokit.studies.develop import Developed
 from nomokit.studies.rivals import Rival
+from nomokit.studies.sharing.findings import on_masking
 from nomokit.wording import count, listing, sentence_case
 
 _IGNORED = (
@@ -59,7 +60,7 @@ def development_bundle(study: Developed, command: str) -> Bundle:
     written, univariable = _methods(study), {"Univariable": study.univariable}
     parts = [
         verdict_part(summary, study.findings),
-        drawing_part(model, study.columns, spec.drawing, study.candidates),
+        drawing_part(model, study.columns, spec, study.candidates),
         _patients(study),
         model_part(model, study.effects, univariable, "Multivariable", study.hazards, caveat),
         performance_part(summary.series, cohorts, outcome, spec.drawing),
@@ -124,7 +125,7 @@ def _methods(study: Developed) -> Methods:
     ]
     thirds = "to divide the development patients about equally, at whole numbers of total points"
     topics = {
-        "Patients": patients,
+        "Patients": [*patients, on_masking(spec.report.mask_below)],
         "Outcome and predictors": [
             methods.on_outcome(model.outcome, model.horizons),
             methods.on_terms(study.candidates),

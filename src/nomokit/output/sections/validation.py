@@ -24,6 +24,7 @@ from nomokit.output.sections.risk_groups import risk_groups_part
 from nomokit.output.sections.subgroups import subgroups_part
 from nomokit.output.sections.summary import validation_summary
 from nomokit.output.sections.verdict import RULES, named
+from nomokit.studies.sharing.findings import on_masking
 from nomokit.studies.validate import Validations
 from nomokit.wording import listing
 
@@ -51,7 +52,7 @@ def validation_bundle(study: Validations, command: str) -> Bundle:
         subgroups_part({label: test.subgroups for label, test in tests.items()}, outcome),
         transport.refit_part(tests),
         sources_part("The model", study.each),
-        *([drawing_part(model, first.patients.completed[0], spec.drawing)] if model else []),
+        *([drawing_part(model, first.patients.completed[0], spec)] if model else []),
         extras_part(series, study.comparisons, {}, study.inflation, outcome),
         methods_part(written, command, spec.analysis.seed),
     ]
@@ -92,7 +93,8 @@ def on_patients(study: Validations, sources: References) -> dict[str, list[str]]
         said.append(f"Patients were scored by {listing(models)}, unchanged.")
     if columns := [f"“{each.label}”" for each in study.each if not each.model]:
         said.append(f"Risks in {listing(columns)} were taken as the table gave them.")
-    return {"Patients": [rows], "Outcome and predictors": said}
+    masks = on_masking(study.spec.report.mask_below)
+    return {"Patients": [rows, masks], "Outcome and predictors": said}
 
 
 def _methods(study: Validations) -> Methods:

@@ -44,6 +44,7 @@ def size(group: Group, outcome: Outcome) -> str:
 def analysed(flow: Flow, outcome: Outcome) -> str:
     left = flow.read - flow.used.patients
     after = f", after {left:,} of {count(flow.read, 'record')} had been excluded," * bool(left)
+    after = ", after some records had been excluded," if math.isnan(left) else after
     return f"The {flow.name} cohort{after} had {size(flow.used, outcome)}"
 
 
@@ -134,7 +135,9 @@ def on_groups(main: Sequence[Series], outcome: Outcome, shown: str) -> list[str]
     ]
     for judged, found in views:
         risks = [found.observed_at(-1, at).value for at in range(len(names))]
-        texts = ["unknown" if math.isnan(risk) else cells.percent(risk) for risk in risks]
+        lacking = np.where(np.isnan(found.curves.events), "masked", "unknown").tolist()
+        pairs = zip(risks, lacking, strict=True)
+        texts = [why if math.isnan(risk) else cells.percent(risk) for risk, why in pairs]
         asides = [f"{family.group_test}, {cells.p_clause(found.test.p)}"] * bool(found.test.df)
         if found.ratios[0].value == 1 and np.isfinite(top := found.ratios[-1].value):
             versus = (
