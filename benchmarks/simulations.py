@@ -342,7 +342,7 @@ def versus(run):
     run.header("Model, what is added, patients", *names, "Held", "Brier score held")
     noise = [(rows, "none", 0) for rows in (150, 300, 1000)] + [(300, "backward", 0)]
     for kind, (rows, select, marker) in product(MAIN, [*noise, (300, "none", 0.5)]):
-        found = run.trials(_against_stage, 300, kind, rows, select, marker).mean()
+        found = run.trials(_against_stage, 120, kind, rows, select, marker).mean()
         added = "a true marker" if marker else "noise" + ", selected" * (select != "none")
         run.row(
             f"{kind}, {added}, {rows:,}",
@@ -371,7 +371,7 @@ def _graded(rng, kind, rows, shift):
 def grades(run):
     run.header("Model, patients", "Good", "Uncertain", "Moderate", "Poor", "Poor, if shifted")
     for kind, rows in product(MAIN, (300, 1000, 3000)):
-        right, wrong = (run.trials(_graded, 200, kind, rows, shift).mean() for shift in (0, 0.7))
+        right, wrong = (run.trials(_graded, 80, kind, rows, shift).mean() for shift in (0, 0.7))
         run.row(f"{kind}, {rows:,}", *(f"{share:.1%}" for share in (*right, wrong.poor)))
 
 

@@ -207,3 +207,11 @@ def test_a_folder_holds_the_paper_and_figures_for_a_journal(tmp_path):
     assert marked == [p.text for p in paragraphs if p.text.startswith("[Authors:")] != []
     captions = [p.text for p in docx.Document(tmp_path / "supplement.docx").paragraphs]
     assert any(each.startswith("Table S1.") for each in captions)
+
+
+def test_each_test_cohort_is_described_by_outcome(survival):
+    rows = survival.tables["patients"].query("by == 'outcome in Lyon' and predictor == 'age'")
+    there = TABLE[260:]
+    sizes = {"All": len(there), "No event": (there.died == 0).sum(), "Event": there.died.sum()}
+    assert dict(zip(rows.group, rows.n, strict=True)) == sizes
+    assert rows["mean"].iloc[-1] == pytest.approx(there.age[there.died == 1].mean())

@@ -92,7 +92,7 @@ def graded(
 
 _RANKS = {
     Grade.GOOD: "well",
-    Grade.UNCERTAIN: "in a way that cannot be judged",
+    Grade.UNCERTAIN: "with an accuracy that these few cannot show",
     Grade.MODERATE: "only moderately well",
     Grade.POOR: "poorly",
 }

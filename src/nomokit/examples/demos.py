@@ -106,7 +106,12 @@ DEMOS = {
                 "update",
                 ("chun-2007", "simulated-prostate.csv"),
                 _PROSTATE
-                | {"method": "intercept", "title": "The Chun nomogram, updated (simulated data)"},
+                | {
+                    "method": "intercept",
+                    "title": "The Chun nomogram, updated (simulated data)",
+                    "population": "Simulated men at a first prostate biopsy.",
+                    "citation": "A demonstration on simulated data. Not for clinical use.",
+                },
             ),
         ),
     ),

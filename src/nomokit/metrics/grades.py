@@ -6,6 +6,11 @@ from enum import IntEnum
 from nomokit.metrics.estimate import Estimate
 
 CHANCE, MODERATE_FROM, GOOD_FROM = 0.5, 0.60, 0.75
+DISCRIMINATION_RULE = (
+    f"Discrimination is poor below {MODERATE_FROM:.2f} or if its interval reaches 0.5, and good "
+    f"from {GOOD_FROM:.2f}, unless its interval reaches below {MODERATE_FROM:.2f}, when it is "
+    "uncertain. Otherwise it is moderate."
+)
 
 
 class Grade(IntEnum):
@@ -24,11 +29,14 @@ class Grade(IntEnum):
 def discrimination_grade(found: Estimate) -> Grade:
     """An AUC or C is poor below 0.60 or if its interval reaches 0.5, and good from 0.75.
 
-    It is judged at two decimals, so that the word agrees with the figure printed beside it.
+    A good figure whose interval reaches a poor one is uncertain. It is judged at two decimals, so
+    that the word agrees with the figure printed beside it.
     """
     if math.isnan(found.value):
         return Grade.UNCERTAIN
     value, lower = round(float(found.value), 2), round(float(found.lower), 2)
     if value < MODERATE_FROM or lower <= CHANCE:
         return Grade.POOR
-    return Grade.GOOD if value >= GOOD_FROM else Grade.MODERATE
+    if value < GOOD_FROM:
+        return Grade.MODERATE
+    return Grade.UNCERTAIN if lower < MODERATE_FROM else Grade.GOOD

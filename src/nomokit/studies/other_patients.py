@@ -10,7 +10,7 @@ from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.validation import external_cohorts
 from nomokit.errors import DataError, NomokitError
 from nomokit.evaluation.comparing import Comparison
-from nomokit.evaluation.describing import flow_of
+from nomokit.evaluation.describing import Description, by_outcome, flow_of
 from nomokit.evaluation.fingerprint import remembering, was_fitted_to
 from nomokit.evaluation.patients import decide_on_gaps
 from nomokit.evaluation.review import Review, review
@@ -49,6 +49,7 @@ class Tested:
 
     own: Validation
     rivals: Mapping[str, RivalTest]
+    by_outcome: Description
 
 
 def read_external(
@@ -163,5 +164,5 @@ def tested_on(
         )
         for each in scored
     }
-    flow = flow_of(own, gaps.kept)
-    return Tested(replace(found, flow=flow, findings=(*found.findings, *findings)), tests)
+    found = replace(found, flow=flow_of(own, gaps.kept), findings=(*found.findings, *findings))
+    return Tested(found, tests, by_outcome(found.cohort, spec.report.p_values))

@@ -144,13 +144,19 @@ def _column_twips(table: Table) -> list[int]:
 
 
 def _lengths(table: Table, wrapped: bool = False) -> list[int]:
-    """Headings and long prose may wrap; if `wrapped`, so does a cell before its bracket."""
+    """Headings and long prose may wrap; if `wrapped`, so do labels, and a cell at its bracket."""
     rows = [row for row in table.rows if len(row) == len(table.header)]
     lengths = []
     for index, heading in enumerate(table.header):
         cells = [row[index] for row in rows]
         parts = [part for cell in cells for part in (cell.split(" (") if wrapped else [cell])]
         longest = max(map(len, parts), default=0)
-        word = max(map(len, heading.split()), default=0)
+        if wrapped and index < table.text_columns:
+            longest = max(min(longest, 18), _longest_word(" ".join(cells)))
+        word = _longest_word(heading)
         lengths.append(max(min(longest, 36), word, min(len(heading) // 2, 16)) + 3)
     return lengths
+
+
+def _longest_word(text: str) -> int:
+    return max(map(len, text.split()), default=0)

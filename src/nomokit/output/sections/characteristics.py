@@ -19,6 +19,7 @@ def decimals_for(summaries: Summaries) -> int:
         return 0
     narrowest = min(high - low or abs(middle) or 1 for low, middle, high in values)
     most = max(1 - math.floor(math.log10(narrowest / 2)), 0)
+    most = min(most, 1) if all(each.whole for each in numeric) else most
     every = [value for three in values for value in three]
     return next((n for n in range(most) if all(v == round(v, n) for v in every)), most)
 

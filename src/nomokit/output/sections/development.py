@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from nomokit.evaluation.grading import where
 from nomokit.evaluation.testing import Validation
 from nomokit.families.family import family_of
 from nomokit.metrics.roles import Role
@@ -92,8 +93,8 @@ def _patients(study: Developed) -> Part:
         "outcome": study.by_outcome,
         "completeness": study.incomplete,
     }
-    whose = "development patients" if study.tests else "patients"
-    return patients_part(flows, described, study.model.outcome, whose)
+    elsewhere = {where(each.own.assessment): each.by_outcome for each in study.tested}
+    return patients_part(flows, described, study.model.outcome, elsewhere)
 
 
 def _methods(study: Developed) -> Methods:

@@ -9,9 +9,9 @@ from pandas import DataFrame
 from nomokit.evaluation.effects import Contrast, Effects
 from nomokit.families.family import family_of
 from nomokit.metrics.hazards import Proportionality, Test
-from nomokit.model.model import Model
+from nomokit.model.model import Z95, Model
 from nomokit.output.coefficients import coefficient_table
-from nomokit.output.document.cells import decimal, p_value
+from nomokit.output.document.cells import decimal, p_value, significant
 from nomokit.output.document.structure import Block, Code, Paragraph, Picture, Table
 from nomokit.output.exports.equation import equation_text
 from nomokit.output.figures.effects import (
@@ -50,6 +50,7 @@ def model_part(
         [ratios_table("ratios", series, caption, note if own in series else "")] if series else []
     )
     drawn = {own: effects.ratios} if effects.ratios else {}
+    coefficients = coefficient_table(model)
     blocks: list[Block] = [
         Paragraph(" ".join(model.origin.history)),
         *table,
@@ -61,15 +62,25 @@ def model_part(
         *([_tests_table(tests, hazards)] if tests else []),
         *_curve_pictures(model, effects, ratio),
         *([_hazards_picture(model, hazards)] if hazards else []),
+        *([_coefficients_table(coefficients, note)] if model.covariance else []),
         Paragraph("The full equation:"),
         Code(equation_text(model)),
     ]
     tables = {
-        "coefficients": coefficient_table(model),
+        "coefficients": coefficients,
         "ratios": ratios_frame(series),
         "tests": _tests_frame(tests),
     }
     return Part("The model", blocks, tables, {"ratios": table})
+
+
+def _coefficients_table(coefficients: DataFrame, note: str) -> Table:
+    rows = [
+        [term, *map(significant, (value, se, value - Z95 * se, value + Z95 * se))]
+        for term, value, se in coefficients.itertuples(index=False)
+    ]
+    header = ["Term", "Coefficient", "Standard error", "Lower 95% limit", "Upper 95% limit"]
+    return Table("Coefficients of the model.", header, cut_short(rows, "coefficients"), note)
 
 
 def _curve_pictures(model: Model, effects: Effects, ratio: str) -> list[Picture]:

@@ -30,16 +30,24 @@ def patients_part(
     flows: Sequence[Flow],
     descriptions: Mapping[str, Description | None],
     outcome: Outcome,
-    whose: str = "patients",
+    elsewhere: Mapping[str, Description | None] | None = None,
 ) -> Part:
-    """`descriptions` is keyed by what divides the groups: outcome, cohort or completeness."""
-    shown = {name: each for name, each in descriptions.items() if each}
+    """`descriptions` is keyed by what divides the groups: outcome, cohort or completeness.
+
+    `elsewhere` has each test cohort by outcome, under its name.
+    """
+    whose = "development patients" if elsewhere else "patients"
+    shown = [(by, by, whose, each) for by, each in descriptions.items()]
+    shown += [
+        ("outcome", f"outcome in {name}", f"patients in {name}", each)
+        for name, each in (elsewhere or {}).items()
+    ]
     caption = "Flow of patients: the rows read, left out and analysed."
     flow = Picture("flow", caption, partial(flow_figure, flows))
     tables = [
-        _table(name, _CAPTIONS[name].format(whose), each, outcome) for name, each in shown.items()
+        _table(by, _CAPTIONS[by].format(who), each, outcome) for by, _, who, each in shown if each
     ]
-    rows = [{"by": name} | row for name, each in shown.items() for row in _records(each)]
+    rows = [{"by": key} | row for _, key, _, each in shown if each for row in _records(each)]
     frames = {"patients": DataFrame(rows), "flow": _flow_frame(flows)}
     return Part("Patients", [flow, *tables], frames, {"flow": [flow], "patients": tables[:1]})
 

@@ -11,7 +11,7 @@ from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment, AtHorizon
 from nomokit.metrics.catalogue import METRICS
 from nomokit.metrics.estimate import Estimate
-from nomokit.metrics.grades import GOOD_FROM, MODERATE_FROM, Grade
+from nomokit.metrics.grades import DISCRIMINATION_RULE, Grade
 from nomokit.metrics.roles import Role
 from nomokit.model.outcome import Outcome
 from nomokit.output.document.cells import decimal, interval, percent
@@ -34,8 +34,7 @@ _RANKS = {
 }
 _LOSSES = {"brier": "a worse Brier score", "net_benefit": "less net benefit"}
 RULES = (
-    f"Discrimination is poor below {MODERATE_FROM:.2f} or if its interval reaches 0.5, and good "
-    f"from {GOOD_FROM:.2f}. Calibration takes the worst of O/E, the slope and each risk group, at "
+    f"{DISCRIMINATION_RULE} Calibration takes the worst of O/E, the slope and each risk group, at "
     "any horizon: good within 0.90 to 1.11, poor outside 0.80 to 1.25, and uncertain where the "
     "patients are too few to tell. A group is poor only if that is clear when allowing for the "
     "number of groups."

@@ -16,9 +16,9 @@ from nomokit.output.sections.references import Methods
 from nomokit.output.sections.summary import Summary
 from nomokit.output.sections.verdict import with_limits
 from nomokit.studies.develop import Developed
-from nomokit.wording import count, listing, sentence_case
+from nomokit.wording import count, listing
 
-_WAYS = {1: "better than", 0: "not clearly better than", -1: "worse than"}
+_WAYS = {1: "better", 0: "not clearly better", -1: "worse"}
 
 
 def development_paper(
@@ -162,5 +162,5 @@ def _standing(study: Developed, name: str) -> str:
     for each in study.comparisons:
         if each.second == name and (gap := each.at_last_horizon(metric)):
             places.setdefault(gap.favours, []).append(where(each.judged))
-    clauses = [f"{_WAYS[way]} {name} in {listing(places[way])}" for way in sorted(places)]
-    return sentence_case(f"its discrimination was {', and '.join(clauses)}.")
+    clauses = [f"{_WAYS[way]} in {listing(places[way])}" for way in sorted(places)]
+    return f"Compared with {name}, its discrimination was {', and '.join(clauses)}."

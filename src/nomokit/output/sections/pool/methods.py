@@ -5,7 +5,7 @@ import math
 from nomokit.meta.asymmetry import ASYMMETRIC_BELOW, WEAK_BELOW
 from nomokit.meta.pooling import DERSIMONIAN_LAIRD, FIXED, REML
 from nomokit.meta.scales import WALTER
-from nomokit.output.sections.pool.verdict import GRADING_RULE
+from nomokit.metrics.grades import DISCRIMINATION_RULE
 from nomokit.output.sections.references import Methods, References, Source
 from nomokit.studies.pool import HETEROGENEOUS_BELOW, Pooling
 from nomokit.studies.pool_verdict import REAL_BELOW
@@ -103,7 +103,7 @@ def _smallness(pooling: Pooling) -> str:
 
 def _judging(pooling: Pooling) -> list[str]:
     sentences = {
-        GRADING_RULE: pooling.verdict.weakest is not None,
+        DISCRIMINATION_RULE: pooling.verdict.weakest is not None,
         "Models were compared indirectly: intervals for their differences combined the two pooled "
         "intervals (MOVER), taking them as independent.": bool(pooling.contrasts),
         f"P-values were adjusted by Holm's method for all {len(pooling.contrasts)} comparisons.": (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nomokit.meta.synthesis import Synthesis
 from nomokit.metrics.estimate import Estimate
-from nomokit.metrics.grades import GOOD_FROM, MODERATE_FROM, Grade, discrimination_grade
+from nomokit.metrics.grades import Grade, discrimination_grade
 from nomokit.output.document.cells import decimal, interval, p_clause
 from nomokit.output.sections.pool.bias import bias_sentences
 from nomokit.studies.pool import Pooling
@@ -13,10 +13,10 @@ from nomokit.studies.pool_verdict import Lead, Rival, Standing, Verdict, grade_o
 from nomokit.wording import count, listing, sentence_case
 
 MOST_OF_A_KIND, MOST_NAMES = 6, 4
-GRADING_RULE = (
-    f"Discrimination was called poor below {MODERATE_FROM:.2f} or where its interval reached 0.5, "
-    f"good from {GOOD_FROM:.2f}, and otherwise moderate."
-)
+_BECAUSE = {
+    Grade.POOR: ", as it is not shown to beat chance",
+    Grade.UNCERTAIN: ", as its interval is wide",
+}
 # What a calibration measure means when it lies below its ideal, and above it.
 _MISSES = {
     "oe_ratio": ("too high", "too low"),
@@ -130,9 +130,7 @@ def _capped(sentences: list[str], noun: str) -> list[str]:
 def _graded(synthesis: Synthesis) -> str:
     """A reader who sees 0.74 called poor needs the reason."""
     grade, by_value = grade_of(synthesis), discrimination_grade(Estimate(synthesis.estimate.value))
-    return (
-        grade.word if grade is by_value else f"{Grade.POOR.word}, as it is not shown to beat chance"
-    )
+    return grade.word if grade is by_value else grade.word + _BECAUSE[grade]
 
 
 def _figure(synthesis: Synthesis) -> str:
