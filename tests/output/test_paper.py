@@ -215,3 +215,11 @@ def test_each_test_cohort_is_described_by_outcome(survival):
     sizes = {"All": len(there), "No event": (there.died == 0).sum(), "Event": there.died.sum()}
     assert dict(zip(rows.group, rows.n, strict=True)) == sizes
     assert rows["mean"].iloc[-1] == pytest.approx(there.age[there.died == 1].mean())
+
+
+def test_a_named_survival_is_kept_in_the_text_and_in_a_validation(survival):
+    tested = nk.validate(survival.model, TABLE[260:])
+    assert tested.figures["calibration"].axes[0].get_ylabel() == "Observed survival (%)"
+    low = tested.tables["risk_groups"].query("horizon == 36").observed.iloc[0]
+    said = f"their overall survival at 36 months was {1 - low:.1%}"
+    assert said in " ".join(b.text for b in blocks_of(tested._contents.paper[0], Paragraph))

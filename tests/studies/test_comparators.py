@@ -179,7 +179,8 @@ def test_a_cohort_without_the_comparators_column_is_still_tested():
         ("~ stag", "column-not-found"),
         ("died ~ stage", "comparator-outcome"),
         ("column:y", "reserved-column"),
-        ("kattan-2001", "outcome-needs-follow-up"),
+        ("kattan-2001", "comparator-outcome"),
+        ("~ . - psa", "comparator-removes-nothing"),
         (lambda: nk.fit(PATIENTS, "y ~ stage"), "own-patients"),
     ],
 )
@@ -216,3 +217,44 @@ def test_names_survive_the_command_line_and_the_study_file(tmp_path, monkeypatch
     np.testing.assert_allclose(nk.run("a").tables["differences"].estimate, first.estimate)
     named = nk.develop("own.csv", "y ~ age", external="Lyon=other.csv", bootstrap=0)
     assert set(named.performance.cohort) == {"apparent", "Lyon"}
+
+
+def test_a_comparator_is_shrunk_by_its_own_slope():
+    plain, shrunk = (
+        nk.develop(
+            PATIENTS[:200], f"y ~ {RIGHT} + a + b", versus="~ . - b", shrink=shrink, bootstrap=20
+        ).value.rivals[0]
+        for shrink in (False, True)
+    )
+    slope = plain.internal.honest.slope.value
+    assert slope < 0.95
+    np.testing.assert_allclose(
+        shrunk.model.coefficients, slope * np.array(plain.model.coefficients), atol=1e-6
+    )
+
+
+def test_a_comparator_coded_backwards_elsewhere_is_flagged():
+    table = PATIENTS.assign(score=np.log(PATIENTS.psa) + PATIENTS.y)
+    other = table[200:].assign(score=table.score.max() + table.score.min() - table.score)
+    study = nk.develop(
+        table[:200], "y ~ stage", versus="column:score", external={"other": other}, bootstrap=0
+    )
+    (found,) = (each for each in study.findings if each.code == "backward-discrimination")
+    assert "of score in 'other'" in found.message
+    assert "not tested in the development patients" in str(study._contents.paper[0].sections[0])
+
+
+def test_held_out_patients_who_cannot_be_scored_are_in_the_flow():
+    table = PATIENTS.assign(site=np.where(PATIENTS.index < 2, "new", PATIENTS.stage))
+    table["late"] = (table.index < 100) * 1
+    study = nk.develop(table, "y ~ age", versus="column:site", holdout="late == 1", bootstrap=0)
+    flow, sizes = study.tables["flow"], study.performance.groupby("cohort").n.first()
+    assert (flow.read[0], flow.analysed[0], flow.excluded[1]) == (400, 398, 2)
+    assert [part.patients for part in study.value.flow.parts] == sizes.tolist() == [300, 98]
+
+
+def test_a_cohort_named_development_hides_no_patients():
+    study = nk.develop(
+        PATIENTS[:250], "y ~ age", external={"Development": PATIENTS[250:]}, bootstrap=0
+    )
+    assert study.tables["patients"].query("by == 'cohort'").n.tolist() == [400, 250, 150]

@@ -119,3 +119,12 @@ def test_a_cohort_with_a_small_total_is_refused():
 )
 def test_hidden_counts_are_at_least_two_and_their_sum_is_not_small(counts, hidden):
     assert np.flatnonzero(Mask(11).covering(counts)).tolist() == hidden
+
+
+def test_a_model_of_one_category_does_not_predict_a_masked_count():
+    died = [1] * 3 + [0] * 46 + ([1] * 20 + [0] * 25) + ([1] * 30 + [0] * 20)
+    table = pd.DataFrame({"stage": np.repeat(["I", "II", "III"], [49, 45, 50]), "died": died})
+    study = nk.develop(table, "died ~ stage", mask_below=11, bootstrap=0)
+    for name in ("calibration", "risk_groups"):
+        rows = study.tables[name]
+        assert (rows.n * rows.predicted).dropna().round().tolist() == [30]

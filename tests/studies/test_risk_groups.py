@@ -120,3 +120,18 @@ def test_an_update_that_keeps_the_points_keeps_each_patients_group(method, formu
 def test_groups_and_drawings_that_cannot_be_made_stop(options, message):
     with pytest.raises(nk.OptionError, match=message):
         nk.develop(PATIENTS, "y ~ age + stage", bootstrap=0, **options)
+
+
+def test_a_refit_keeps_the_groups_names_and_sizes():
+    asked, gbsg = {"risk_groups": 0.35, "risk_names": ["Watch", "Treat"]}, nk.example("gbsg")
+    model = nk.develop(nk.example("rotterdam"), BREAST, horizons=5, bootstrap=0, **asked).model
+    refitted = nk.update(model, gbsg, method="refit", bootstrap=0).model
+    before, after = (m.predict(gbsg).prognostic_group.value_counts() for m in (model, refitted))
+    np.testing.assert_allclose(after[["Watch", "Treat"]], before[["Watch", "Treat"]], atol=7)
+
+
+@pytest.mark.parametrize("cut", [0.2, 0.8])
+def test_two_tied_scores_make_two_groups_whichever_is_commoner(cut):
+    table = PATIENTS.assign(high=(PATIENTS.psa > PATIENTS.psa.quantile(cut)) * 1)
+    study = nk.develop(table, "y ~ high", risk_names=["Low", "High"], bootstrap=0)
+    assert sorted(study.tables["risk_groups"].n) == sorted(table.high.value_counts())

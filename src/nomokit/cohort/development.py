@@ -36,7 +36,7 @@ from nomokit.tables.identifiers import is_serial_number
 from nomokit.tables.labels import with_labels
 from nomokit.tables.reading import Source, require_rows
 from nomokit.tables.table import Column, Table
-from nomokit.wording import listing
+from nomokit.wording import listing, quoted
 
 _ROWS_WORTH_THREADS = 50_000
 
@@ -123,6 +123,14 @@ def _rival(
             "A comparator predicts the same outcome as the model. Leave out the left side of its "
             'formula, as in --versus "~ stage".',
             code="comparator-outcome",
+            option="versus",
+        )
+    if formula.rest and (idle := formula.idle_removals(own)):
+        raise FormulaError(
+            f"--versus takes out {quoted(idle)}, but the model has no such term, so it would be "
+            f"compared with itself. Its terms read {quoted(own.predictor_columns)}; name one.",
+            code="comparator-removes-nothing",
+            column=idle[0],
             option="versus",
         )
     formula = formula.updating(own)

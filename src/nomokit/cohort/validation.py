@@ -90,7 +90,14 @@ def cohort_beside(observed: KnownOutcomes, model: Model, options: CohortOptions)
     --map also serves the external cohorts, so only its pairs for this model and table count.
     """
     outcome = observed.outcome
-    _refuse_other_kind([model], Response(str(outcome.status), outcome.time))
+    if model.outcome.timed != outcome.timed:
+        kinds = {True: "risk over time", False: "a yes-or-no outcome"}
+        raise OptionError(
+            f"The model in --versus predicts {kinds[model.outcome.timed]}, and yours "
+            f"{kinds[outcome.timed]}. Give one of the same kind, or its score as column:NAME.",
+            code="comparator-outcome",
+            option="versus",
+        )
     if outcome.timed and (model.outcome.time_unit is None) != (outcome.time_unit is None):
         raise OptionError(
             "To compare the models at one horizon, each needs its unit of time. Give --time-unit, "

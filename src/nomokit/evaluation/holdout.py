@@ -7,11 +7,11 @@ import numpy as np
 from pandas import DataFrame
 
 from nomokit.arrays import Floats
-from nomokit.cohort.cohort import Cohort
+from nomokit.cohort.cohort import Cohort, Exclusion
 from nomokit.cohort.development import DevelopmentCohort
 from nomokit.cohort.split_file import held_in, split_table
 from nomokit.errors import DataError
-from nomokit.evaluation.describing import Group, group_of
+from nomokit.evaluation.describing import Flow, flow_of, group_of
 from nomokit.evaluation.patients import MissingDataSplit, Stream, generator
 from nomokit.problems import Remedy
 from nomokit.spec.section import leave_out
@@ -19,6 +19,7 @@ from nomokit.spec.study import StudySpec
 from nomokit.tables.table import rows_named
 from nomokit.wording import count
 
+_UNSCORED = "Held out, with a level that no development patient has"
 Rule = Callable[[Cohort], Floats]
 """Gives each patient 1 if held out, 0 if not, and NaN if that cannot be told."""
 
@@ -31,11 +32,16 @@ class Split:
     held: Cohort | None = None
     table: DataFrame | None = None
 
-    @property
-    def parts(self) -> list[Group]:
-        if self.held is None:
-            return []
-        return [group_of("Development", self.training), group_of("Hold-out", self.held)]
+    def flow(self, read: Cohort, kept: Cohort, scored: Cohort | None) -> Flow:
+        """`scored` are the held-out patients whose levels the models know."""
+        whole = flow_of(read, kept)
+        if self.held is None or scored is None:
+            return whole
+        parts = [group_of("Development", self.training), group_of("Hold-out", scored)]
+        lost = np.isin(kept.rows, np.setdiff1d(self.held.rows, scored.rows))
+        unscored = Exclusion(_UNSCORED, int(lost.sum()), self.held.events - scored.events)
+        exclusions = (*whole.exclusions, *[unscored] * bool(lost.any()))
+        return replace(flow_of(read, kept.take(~lost), parts), exclusions=exclusions)
 
 
 def split(read: DevelopmentCohort, gaps: MissingDataSplit, spec: StudySpec) -> Split:

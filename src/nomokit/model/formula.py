@@ -156,10 +156,13 @@ class Formula:
 
     def updating(self, other: "Formula") -> "Formula":
         """The formula with `.` as the terms of another, less any that hold what it removes."""
-        gone = [set(_columns_of([term])) for term in self.removed]
-        kept = (t for t in other.terms if not any(g <= set(_columns_of([t])) for g in gone))
+        kept = (t for t in other.terms if not any(_holds(t, gone) for gone in self.removed))
         terms = dict.fromkeys((*kept, *self.terms)) if self.rest else self.terms
         return Formula(self.response, tuple(terms))
+
+    def idle_removals(self, other: "Formula") -> tuple[str, ...]:
+        """The columns after a minus that take no term out of the other formula."""
+        return _columns_of(g for g in self.removed if not any(_holds(t, g) for t in other.terms))
 
     def _interactions(self, rest: list[Request]) -> list[Product]:
         """A column that has a term of its own interacts in that term's shape."""
@@ -172,6 +175,10 @@ class Formula:
         named = {frozenset(r.predictor for r in term) for term in self.terms + self.removed}
         groups = (names for size in sizes for names in combinations(pool, size))
         return [tuple(pool[n] for n in names) for names in groups if frozenset(names) not in named]
+
+
+def _holds(term: Product, part: Product) -> bool:
+    return set(_columns_of([part])) <= set(_columns_of([term]))
 
 
 def _columns_of(terms: Iterable[Product]) -> tuple[str, ...]:

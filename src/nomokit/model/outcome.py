@@ -122,6 +122,11 @@ class Outcome:
         """As in " at 5 years"; empty for a binary outcome."""
         return "" if horizon is None else f"{before}at {self.span(horizon)}"
 
+    @property
+    def named_survival(self) -> str:
+        """Its name, if it has one. Where events compete, one less the risk is not survival."""
+        return self.survival_name * (self.kind == "survival")
+
     def survival_title(self, horizon: float | None = None) -> str:
         """As in "5-year overall survival", or "Survival free of relapse at 5 years"."""
         name = self.survival_name or f"survival free of {self.title}"

@@ -68,17 +68,33 @@ def _edges_of_points(options: NomogramOptions, scale: PointsScale) -> Floats:
 
 
 def equal_parts(scores: Floats, options: NomogramOptions, scale: PointsScale | None) -> Floats:
-    """Edges that make thirds, or as many parts as there are names; on whole points if possible."""
-    parts, ordered = len(options.risk_names) or 3, np.sort(scores)
-    shares = np.arange(1, parts) / parts
-    edges = sorted_quantiles(ordered, shares)
+    """Edges that make thirds, or as many parts as there are names."""
+    parts = len(options.risk_names) or 3
+    return _at_shares(scores, np.arange(1, parts) / parts, scale)
+
+
+def carried_over(groups: RiskGroups, before: Floats, model: Model, now: Floats) -> Model:
+    """The model with groups of the sizes that these had, before its patients' scores changed."""
+    sizes = np.bincount(groups.of(before), minlength=len(groups.names))
+    edges = _at_shares(now, sizes.cumsum()[:-1] / len(now), points_scale(model))
+    names = groups.names if len(edges) == len(groups.edges) else ()
+    return replace(model, risk_groups=named(edges, names))
+
+
+def _at_shares(scores: Floats, shares: Floats, scale: PointsScale | None) -> Floats:
+    """Edges with about these shares below, on whole points if possible, and no empty group."""
+    ordered = np.sort(scores)
+    at = sorted_quantiles(ordered, shares)
+    # A cut cannot part tied patients, so it may do better just below them.
+    tried = np.array([at, ordered[np.maximum(ordered.searchsorted(at - HAIR) - 1, 0)]])
     if scale:
-        totals = scale.total(edges).round(6)
-        sides = scale.linear_predictor(np.array([np.ceil(totals), np.floor(totals)]))
-        misses = np.abs(ordered.searchsorted(sides + HAIR) / len(ordered) - shares)
-        edges = np.sort(sides[misses.argmin(axis=0), np.arange(len(shares))])
-    below, first = np.unique(ordered.searchsorted(edges + HAIR), return_index=True)
-    return np.asarray(edges[first][(below > 0) & (below < len(ordered))])
+        totals = scale.total(tried).round(6)
+        tried = scale.linear_predictor(np.concatenate([np.ceil(totals), np.floor(totals)]))
+    below = ordered.searchsorted(tried + HAIR)
+    useless = (below == 0) | (below == len(ordered))
+    best = (np.abs(below / len(ordered) - shares) + useless).argmin(axis=0), np.arange(len(shares))
+    edges, cuts = (each[best][~useless[best]] for each in (tried, below))
+    return np.asarray(edges[np.unique(cuts, return_index=True)[1]])
 
 
 def named(edges: Floats, names: tuple[str, ...]) -> RiskGroups | None:

@@ -19,7 +19,6 @@ from nomokit.evaluation.describing import (
     by_outcome,
     compare_incomplete,
     describe,
-    flow_of,
 )
 from nomokit.evaluation.effects import Contrast, Effects, effects_of
 from nomokit.evaluation.extras import Inflation, variance_inflation
@@ -52,8 +51,9 @@ from nomokit.nomography.groups import as_asked
 from nomokit.problems import Problem, flag, note
 from nomokit.spec.section import leave_out
 from nomokit.spec.study import StudySpec
+from nomokit.studies.loading import distinct_name
 from nomokit.studies.other_patients import Tested, held_out, read_external, tested_on
-from nomokit.studies.rivals import Rival, contenders, judge_rivals, sources_of
+from nomokit.studies.rivals import Rival, contenders, judge_rivals, shrinkage_of, sources_of
 from nomokit.studies.sample_size import Adequacy, development_adequacy
 
 
@@ -135,7 +135,7 @@ def develop(spec: StudySpec, monitor: Monitor) -> Developed:
         follow_up_used=follow_up_used(space),
         separated=fitted.trained.separated,
         imputations=len(space.regressions) * space.patients.imputed,
-        flow=flow_of(read.cohort, gaps.kept, divided.parts),
+        flow=divided.flow(read.cohort, gaps.kept, others[0].own if others else None),
         by_outcome=by_outcome(training, spec.report.p_values),
         by_cohort=_by_cohort(training, tested, spec),
         incomplete=compare_incomplete(gaps, spec.report.p_values),
@@ -189,9 +189,9 @@ def _as_drawn(fitted: Fitted, spec: StudySpec) -> Model:
 
 
 def _by_cohort(training: Cohort, tested: Sequence[Tested], spec: StudySpec) -> Description | None:
-    cohorts = {"Development": training} | {
-        cohort_title(each.own.assessment): each.own.cohort for each in tested
-    }
+    cohorts = {"Development": training}
+    for each in tested:
+        cohorts[distinct_name(cohort_title(each.own.assessment), cohorts)] = each.own.cohort
     return describe(cohorts, spec.report.p_values, with_all=True) if tested else None
 
 
@@ -236,10 +236,7 @@ def _internal(
 
 
 def _shrinkage(internal: Internal, fitted: Fitted) -> float:
-    """The corrected slope over the follow-up that the fit used."""
-    cut = follow_up_used(fitted.trained.space)
-    slope = (internal.honest.slope if cut else internal.honest.metrics["slope"]).value
-    if not slope > 0:
+    if not (factor := shrinkage_of(internal, fitted)) > 0:
         raise DataError(
             "The bootstrap finds no positive calibration slope, so there is nothing to shrink by: "
             "the predictors carry no reliable signal. Leave out --shrink to see the report.",
@@ -247,7 +244,7 @@ def _shrinkage(internal: Internal, fitted: Fitted) -> float:
             option="shrink",
             remedies=[leave_out("shrink")],
         )
-    return min(slope, 1.0)
+    return factor
 
 
 def _adequacy(setup: Setup, used: Workspace, internal: Internal) -> Adequacy:

@@ -9,12 +9,14 @@ from nomokit.arrays import Bools
 from nomokit.cohort.cohort import Cohort
 from nomokit.cohort.validation import external_cohorts
 from nomokit.errors import DataError, NomokitError
+from nomokit.evaluation.checks import performance_findings
 from nomokit.evaluation.comparing import Comparison
 from nomokit.evaluation.describing import Description, by_outcome, flow_of
 from nomokit.evaluation.fingerprint import remembering, was_fitted_to
 from nomokit.evaluation.patients import decide_on_gaps
 from nomokit.evaluation.review import Review, review
 from nomokit.evaluation.testing import Entry, Validation, compared, score_together, validation_of
+from nomokit.families.family import family_of
 from nomokit.metrics.assessment import Assessment, Plan
 from nomokit.metrics.roles import Role
 from nomokit.model.design import Design
@@ -154,6 +156,9 @@ def tested_on(
     if absent := [r.name for r, cohort in zip(rivals, others.rivals, strict=True) if not cohort]:
         said = f"{own.name} lacks the columns for {listing(absent)}, so it was not compared there."
         findings.append(note(said, code="comparator-absent", option="versus"))
+    for each in scored:
+        whose = f"of {each.label} in {own.name!r}"
+        findings += performance_findings(family_of(model.outcome), each.assessment, whose)
     tests = {
         each.label: RivalTest(
             each.assessment,

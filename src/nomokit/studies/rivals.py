@@ -9,15 +9,22 @@ from scipy.special import ndtri
 from nomokit.arrays import Floats
 from nomokit.cohort.cohort import Cohort
 from nomokit.errors import DataError
-from nomokit.evaluation.checks import usable_terms
+from nomokit.evaluation.checks import performance_findings, usable_terms
 from nomokit.evaluation.comparing import Comparison, corrected_differences, reclassified
 from nomokit.evaluation.fingerprint import was_fitted_to
 from nomokit.evaluation.judging import judge, plan_for, predict_sets
-from nomokit.evaluation.modelling import Setup, run_recipe, with_usable_levels
+from nomokit.evaluation.modelling import (
+    Fitted,
+    Setup,
+    follow_up_used,
+    run_recipe,
+    with_usable_levels,
+)
 from nomokit.evaluation.optimism import Internal, resample, validate_internally
 from nomokit.evaluation.review import Review, review_internal
 from nomokit.evaluation.training import Workspace, recipe_for, standard_fit, terms_named
-from nomokit.fitting.recipe import Unchanged
+from nomokit.families.family import family_of
+from nomokit.fitting.recipe import Recipe, Unchanged
 from nomokit.metrics.roles import Role
 from nomokit.model.design import Design
 from nomokit.model.formula import Formula, Request, Response
@@ -35,6 +42,8 @@ from nomokit.studies.loading import as_value, distinct_name, model_label
 from nomokit.wording import listing, number
 
 _SKEWED = 1.0
+_LEAST_SHRINKAGE = 0.01
+"""A comparator with no signal keeps its ranking, and gives nearly one risk to all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +155,9 @@ def judge_rivals(
             model, internal, findings = _fitted(
                 each, space, setup.horizons, own, end, spec, monitor
             )
+        findings += performance_findings(
+            family_of(model.outcome), internal.apparent, "in development"
+        )
         paired = (own.patients, own.predictions, internal.predictions, own.plan)
         gaps, further = (
             corrected_differences(own, internal),
@@ -190,10 +202,25 @@ def _fitted(
     spec = replace(spec, selection=selection)
     candidates, _ = usable_terms(space, spec)
     recipe = replace(recipe_for(spec, space, candidates, ()), until=end)
-    fitted = run_recipe(Setup(space, recipe, horizons, ()), recipe, spec)
-    start = None if recipe.selects else fitted.trained.fits[0].beta
-    internal = validate_internally(space, fitted.model, recipe, start, spec, monitor, beside=own)
+
+    def validated(recipe: Recipe) -> tuple[Internal, Fitted]:
+        fitted = run_recipe(Setup(space, recipe, horizons, ()), recipe, spec)
+        start = None if recipe.selects or recipe.penalises else fitted.trained.fits[0].beta
+        model = fitted.model
+        return validate_internally(space, model, recipe, start, spec, monitor, beside=own), fitted
+
+    internal, fitted = validated(recipe)
+    # Against an unshrunk comparator, shrinkage alone would pass for added value.
+    if spec.testing.shrink and fitted.model.design.terms:
+        factor = float(np.fmax(shrinkage_of(internal, fitted), _LEAST_SHRINKAGE))
+        internal, fitted = validated(replace(recipe, shrinkage=factor))
     return fitted.model, internal, fitted.findings
+
+
+def shrinkage_of(internal: Internal, fitted: Fitted) -> float:
+    """The corrected slope over the follow-up that the fit used, up to 1."""
+    cut = follow_up_used(fitted.trained.space)
+    return min((internal.honest.slope if cut else internal.honest.metrics["slope"]).value, 1.0)
 
 
 def _at_horizons(

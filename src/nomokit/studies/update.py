@@ -37,7 +37,7 @@ from nomokit.metrics.estimate import Estimate, wald
 from nomokit.metrics.roles import Role
 from nomokit.model.model import Baseline, Model, RiskGroups
 from nomokit.monitor import Monitor
-from nomokit.nomography.groups import as_asked
+from nomokit.nomography.groups import as_asked, carried_over
 from nomokit.nomography.points import points_scale
 from nomokit.problems import Problem, Remedy, flag, note
 from nomokit.spec.study import StudySpec
@@ -104,8 +104,10 @@ def update(original: Model, label: str, spec: StudySpec, monitor: Monitor) -> Up
         outcome=replace(local, label=own.label or local.label, survival_name=own.survival_name),
     )
     check_drawing(model, spec.drawing)
-    scores = model.linear_predictor(tested.patients.completed[0], len(tested.cohort))
-    model = as_asked(model, spec.drawing, scores=scores if original.risk_groups else None)
+    if original.risk_groups and not model.risk_groups:
+        scores = model.linear_predictor(tested.patients.completed[0], len(tested.cohort))
+        model = carried_over(original.risk_groups, tested.predictions[0].score, model, scores)
+    model = as_asked(model, spec.drawing)
     internal = validate_internally(space, model, procedure, None, spec, monitor, _unchanged(choice))
     reviewed = review_internal(internal, spec, model)
     model = _with_history(model, original, label, space, choice, spec)

@@ -38,8 +38,8 @@ class Part:
 
 
 def shows_survival(model: Model) -> bool:
-    """An author who names survival wants it shown. Where events compete there is none."""
-    return model.outcome.kind == "survival" and bool(model.outcome.survival_name)
+    """An author who names survival wants it shown."""
+    return bool(model.outcome.named_survival)
 
 
 def cards(model: Model) -> list[Card]:

@@ -50,9 +50,9 @@ def calibration_figure(grid: Grid[AtHorizon], survival: bool) -> Figure:
 
 
 def _reach(found: Calibration) -> float:
-    return float(
-        np.nanmax([*found.risks, *found.group_risks, *found.groups.upper, *found.curve.value])
-    )
+    """It is never nothing, though every group may be masked."""
+    drawn = [*found.risks, *found.group_risks, *found.groups.upper, *found.curve.value]
+    return float(np.nanmax([0.01, *drawn]))
 
 
 def _in_full(axes: Axes, found: Calibration) -> list[Entry]:

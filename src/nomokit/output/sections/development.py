@@ -41,6 +41,7 @@ _PAIRED = (
     "Differences in discrimination, Brier score and net benefit were tested in pairs, on the same "
     "patients."
 )
+_SHRUNK_ALIKE = "Each fitted comparator was shrunk by its own slope."
 _SHRUNK = (
     "The shrinkage factor is the bootstrap's slope. Resamples reused it, so the corrected slope "
     "is no independent test of it."
@@ -124,7 +125,7 @@ def _methods(study: Developed) -> Methods:
         _SHRUNK * spec.testing.shrink,
         RULES,
     ]
-    thirds = "to divide the development patients about equally, at whole numbers of total points"
+    thirds = "at whole numbers of total points, to divide the patients as equally as ties allow"
     topics = {
         "Patients": [*patients, on_masking(spec.report.mask_below)],
         "Outcome and predictors": [
@@ -136,6 +137,7 @@ def _methods(study: Developed) -> Methods:
         "Other patients": _elsewhere(study, sources),
         "Comparisons and risk groups": [
             *map(_on_rival, study.rivals),
+            _SHRUNK_ALIKE * (spec.testing.shrink and any(not r.published for r in study.rivals)),
             _PAIRED * bool(study.rivals),
             methods.on_groups(study.review.groups, thirds, model.outcome, spec, sources),
             methods.on_extras(spec, sources),

@@ -137,7 +137,9 @@ def _on_centres(centres: "Centres", outcome: Outcome) -> list[str]:
 
 def validation_summary(study: "Validations") -> Summary:
     first, several = study.each[0], len(study.each) > 1
+    named = first.model.outcome.survival_name if first.model else study.spec.drawing.survival_name
     outcome, cohort = first.cohort.outcome, first.cohort.name
+    outcome = replace(outcome, survival_name=named or "")
     names = [verdict.named(e.label) if e.model else f"the column “{e.label}”" for e in study.each]
     main = [
         Series(e.label + " (apparent)" * e.apparent, e.assessment, e.label, e.review)

@@ -114,4 +114,8 @@ def _methods(study: Validations) -> Methods:
 
 def groups_from(model: Model | None) -> str:
     own = model and model.risk_groups
-    return "at the model's own cut-offs" if own else "to divide these patients about equally"
+    return (
+        "at the model's own cut-offs"
+        if own
+        else "to divide these patients as equally as ties allow"
+    )

@@ -33,7 +33,7 @@ _GISTS = {
     "filter-undecided": "Rows that a filter could not judge were left out",
     "imputed": "Missing predictors were imputed, which assumes that they are missing at random",
     "incomplete-dropped": "Patients who lack a predictor were left out",
-    "level-only-held-out": "Some held-out patients have a level that the model lacks",
+    "level-only-held-out": "Some held-out patients have a level that no development patient has",
     "no-centre": "Patients with no centre were never left out",
     "outcome-missing": "Rows with no outcome were left out",
     "outside-range": "Some patients lie outside the model's range, so their risks are extrapolated",

@@ -63,6 +63,7 @@ def masked_groups(found: GroupOutcomes, mask: Mask) -> GroupOutcomes:
         curves,
         sizes=_hiding(curves.sizes, unsized),
         events=_hiding(curves.events, hidden),
+        predicted=_hiding(curves.predicted, hidden),
         observed=_hiding_band(curves.observed, hidden),
         at_risk=_hiding(curves.at_risk, mask.small(curves.at_risk) | unsized),
     )
@@ -88,6 +89,8 @@ def _calibration(found: Calibration, mask: Mask) -> Calibration:
     hidden = _covering_splits(sizes, sizes * np.nan_to_num(found.groups.value), mask)
     return replace(
         found,
+        # A model of one category predicts each level's observed risk.
+        group_risks=_hiding(found.group_risks, hidden),
         groups=_hiding_band(found.groups, hidden),
         group_sizes=_hiding(sizes, mask.covering(sizes)),
         corrected_groups=None if corrected is None else _hiding(corrected, hidden),

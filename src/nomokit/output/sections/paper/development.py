@@ -18,7 +18,7 @@ from nomokit.output.sections.verdict import with_limits
 from nomokit.studies.develop import Developed
 from nomokit.wording import count, listing
 
-_WAYS = {1: "better", 0: "not clearly better", -1: "worse"}
+_WAYS = {-1: "worse", 0: "not clearly better", 1: "better", None: "not tested"}
 
 
 def development_paper(
@@ -51,7 +51,9 @@ def development_paper(
             "Clinical usefulness", said or [f"Net benefit was not corrected for optimism{shown}."]
         )
     tested = "external validation" if study.spec.others.external else "internal validation"
-    title = study.spec.report.title or f"Development and {tested} of a nomogram for {outcome.title}"
+    made = "nomogram" if study.model.design.terms else "model"
+    subject = f"{made} for {outcome.named_survival or outcome.title}"
+    title = study.spec.report.title or f"Development and {tested} of a {subject}"
     return draft.finished(
         title, _abstract(study, summary), methods, results.TO_WRITE, study.findings
     )
@@ -121,9 +123,11 @@ def _on_centres(study: Developed) -> list[str]:
 def _abstract(study: Developed, summary: Summary) -> dict[str, str]:
     model, outcome, main = study.model, summary.outcome, summary.main
     own = study.internal.honest
-    when = f" by {listing(map(outcome.span, model.horizons))}" * outcome.timed
+    times = listing(map(outcome.span, model.horizons))
+    subject = f"the risk of {outcome.title}" + f" by {times}" * outcome.timed
+    subject = f"{outcome.named_survival} at {times}" if outcome.named_survival else subject
     methods = [
-        f"We developed a {family_of(outcome).model} model for the risk of {outcome.title}{when} in "
+        f"We developed a {family_of(outcome).model} model for {subject} in "
         f"{count(own.patients, 'patient')}, of whom {own.events:,} had the event."
     ]
     checks = ["corrected for optimism by the bootstrap"] * (own.role is Role.CORRECTED)
@@ -158,9 +162,9 @@ def _abstract(study: Developed, summary: Summary) -> dict[str, str]:
 
 def _standing(study: Developed, name: str) -> str:
     """How the model's discrimination stood against a comparator's, the worst cohort first."""
-    metric, places = family_of(study.model.outcome).headline, dict[int, list[str]]()
+    metric, places = family_of(study.model.outcome).headline, {way: list[str]() for way in _WAYS}
     for each in study.comparisons:
         if each.second == name and (gap := each.at_last_horizon(metric)):
-            places.setdefault(gap.favours, []).append(where(each.judged))
-    clauses = [f"{_WAYS[way]} in {listing(places[way])}" for way in sorted(places)]
+            places[gap.favours if gap.estimate.se >= 0 else None].append(where(each.judged))
+    clauses = [f"{_WAYS[way]} in {listing(own)}" for way, own in places.items() if own]
     return f"Compared with {name}, its discrimination was {', and '.join(clauses)}."

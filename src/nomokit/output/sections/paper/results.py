@@ -85,7 +85,8 @@ def on_calibration(series: Series, outcome: Outcome, opening: str) -> str:
     judged, at = series.assessment, series.assessment.horizons[-1]
     assert series.review
     grades = series.review.grades
-    said = f"{opening}, the calibration slope was {with_limits(judged.slope)}"
+    slope = "undefined" if math.isnan(judged.slope.value) else with_limits(judged.slope)
+    said = f"{opening}, the calibration slope was {slope}"
     if judged.role is Role.APPARENT:
         return ""
     if judged.role is not Role.CORRECTED and at.calibration:
@@ -135,6 +136,7 @@ def on_groups(main: Sequence[Series], outcome: Outcome, shown: str) -> list[str]
     ]
     for judged, found in views:
         risks = [found.observed_at(-1, at).value for at in range(len(names))]
+        risks = [1 - risk for risk in risks] if outcome.named_survival else risks
         lacking = np.where(np.isnan(found.curves.events), "masked", "unknown").tolist()
         pairs = zip(risks, lacking, strict=True)
         texts = [why if math.isnan(risk) else cells.percent(risk) for risk, why in pairs]
@@ -147,8 +149,10 @@ def on_groups(main: Sequence[Series], outcome: Outcome, shown: str) -> list[str]
             )
             asides.append(stated(versus, found.ratios[-1], 2 if top < 100 else 0))
         when = outcome.when(judged.horizons[-1].horizon)
+        name = outcome.named_survival
+        figures = f"{name}{when} was" if name else f"observed risks{when} were"
         said.append(
-            f"In {where(judged)}, their observed risks{when} were {listing(texts)}"
+            f"In {where(judged)}, their {figures} {listing(texts)}"
             + f" ({'; '.join(asides)})" * bool(asides)
             + "."
         )
