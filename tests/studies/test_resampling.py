@@ -144,7 +144,9 @@ def test_a_level_held_out_whole_is_never_scored_as_another():
         for seed in range(20)
     )
     study = next(s for s in studies if "V" not in s.model.value.design.by_name["stage"].levels)
-    assert study.value.flow.parts[1].patients == study.value.tests[0].assessment.patients + 1
+    flow = study.value.flow
+    assert flow.parts[1].patients == study.value.tests[0].assessment.patients == 199
+    assert [each.patients for each in flow.exclusions] == [1]
     assert "1 held-out patient could not be scored" in repr(study)
 
 
