@@ -41,6 +41,11 @@ class Difference:
         return Test(self.z**2, 1).p
 
     @property
+    def is_tested(self) -> bool:
+        """On a model's own patients it has no error unless there were resamples."""
+        return self.estimate.se >= 0
+
+    @property
     def favours(self) -> int:
         """1 if the whole interval favours the first model, −1 if the second, and otherwise 0."""
         side = (self.estimate.lower > 1e-9) - (self.estimate.upper < -1e-9)

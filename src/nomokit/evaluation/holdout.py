@@ -34,13 +34,15 @@ class Split:
 
     def flow(self, read: Cohort, kept: Cohort, scored: Cohort | None) -> Flow:
         """`scored` are the held-out patients whose levels the models know."""
-        whole = flow_of(read, kept)
         if self.held is None or scored is None:
-            return whole
+            return flow_of(read, kept)
         parts = [group_of("Development", self.training), group_of("Hold-out", scored)]
+        whole = flow_of(read, kept, parts)
+        if len(scored) == len(self.held):
+            return whole
         lost = np.isin(kept.rows, np.setdiff1d(self.held.rows, scored.rows))
         unscored = Exclusion(_UNSCORED, int(lost.sum()), self.held.events - scored.events)
-        exclusions = (*whole.exclusions, *[unscored] * bool(lost.any()))
+        exclusions = (*whole.exclusions, unscored)
         return replace(flow_of(read, kept.take(~lost), parts), exclusions=exclusions)
 
 

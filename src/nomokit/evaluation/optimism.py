@@ -25,7 +25,6 @@ from nomokit.spec.study import StudySpec
 from nomokit.wording import count
 
 _WATCHED = 300
-METHOD_NAMES = {"auto": "the .632+ bootstrap", "optimism": "Harrell's bootstrap"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,7 @@ def risk_groups_part(drawn: Sequence[Series], outcome: Outcome) -> Part:
         return Part("Risk groups", [])
     main = [(each.label, found) for each, found in views]
     curves = _pictures("risk-groups", "each risk group", main, views, outcome)
-    blocks: list[Block] = [*curves, table := _table(views, outcome)]
+    blocks: list[Block] = [*curves, _table(views, outcome)]
     if staged := [(each, found) for each, found in views if found.stages]:
         blocks.append(_stages_table(staged, outcome))
         panels = [
@@ -55,7 +55,7 @@ def risk_groups_part(drawn: Sequence[Series], outcome: Outcome) -> Part:
             for row in _records(each, stage.outcomes)
         ),
     }
-    return Part("Risk groups", blocks, tables, {"risk-groups": curves, "risk-group-table": [table]})
+    return Part("Risk groups", blocks, tables, {"risk-groups": curves})
 
 
 def ranges(found: GroupOutcomes) -> list[str]:
@@ -170,10 +170,8 @@ def _pictures(
     views: Sequence[View],
     outcome: Outcome,
 ) -> list[Picture]:
-    quantity = "Survival" if outcome.kind == "survival" else "Cumulative incidence"
-    quantity = (
-        outcome.survival_title() if outcome.kind == "survival" else f"{quantity} of {outcome.title}"
-    )
+    incidence = f"Cumulative incidence of {outcome.title}"
+    quantity = outcome.survival_title() if outcome.kind == "survival" else incidence
     bands = ", with 95% bands" * all(len(found.groups.names) <= MOST_BANDS for _, found in panels)
     how = observed_risks(outcome, [each for each, _ in views])
     caption = f"{quantity} in {what}: {how}{bands}. Ticks mark censoring."

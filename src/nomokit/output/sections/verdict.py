@@ -135,7 +135,7 @@ def against(comparisons: Sequence[Comparison], first: str, second: str, outcome:
     for each in comparisons:
         if (gap := each.at_last_horizon(metric)) is None:
             continue
-        way = _RANKS[gap.favours] if gap.estimate.se >= 0 else "cannot be tested without resamples"
+        way = _RANKS[gap.favours] if gap.is_tested else "cannot be tested without resamples"
         losses = {
             _LOSSES[g.metric] for g in each.differences if g.favours < 0 and g.metric in _LOSSES
         }

@@ -165,6 +165,6 @@ def _standing(study: Developed, name: str) -> str:
     metric, places = family_of(study.model.outcome).headline, {way: list[str]() for way in _WAYS}
     for each in study.comparisons:
         if each.second == name and (gap := each.at_last_horizon(metric)):
-            places[gap.favours if gap.estimate.se >= 0 else None].append(where(each.judged))
+            places[gap.favours if gap.is_tested else None].append(where(each.judged))
     clauses = [f"{_WAYS[way]} in {listing(own)}" for way, own in places.items() if own]
     return f"Compared with {name}, its discrimination was {', and '.join(clauses)}."

@@ -83,12 +83,12 @@ def _joined(clauses: Sequence[str]) -> str:
 def on_calibration(series: Series, outcome: Outcome, opening: str) -> str:
     """`opening` starts the sentence, and names the cohort or the model."""
     judged, at = series.assessment, series.assessment.horizons[-1]
+    if judged.role is Role.APPARENT:
+        return ""
     assert series.review
     grades = series.review.grades
     slope = "undefined" if math.isnan(judged.slope.value) else with_limits(judged.slope)
     said = f"{opening}, the calibration slope was {slope}"
-    if judged.role is Role.APPARENT:
-        return ""
     if judged.role is not Role.CORRECTED and at.calibration:
         risks = (
             f"{cells.percent(at.observed.value)}, against {cells.percent(at.mean_risk)} predicted"
